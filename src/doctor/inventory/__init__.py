@@ -1,0 +1,1 @@
+"""Hosts, their names and their servers: what every service may know."""
