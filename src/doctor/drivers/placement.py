@@ -1,0 +1,83 @@
+"""Placement: resource providers and their aggregates."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Any
+
+from keystoneauth1.adapter import Adapter
+from keystoneauth1.session import Session
+from oslo_config import cfg
+from requests import Response
+
+from doctor.drivers.session import calling, endpoint_arguments, http_failure
+
+# The first in which a write of aggregates checks the generation.
+MICROVERSION = '1.19'
+
+
+@dataclass(frozen=True)
+class Aggregates:
+    ids: frozenset[str]
+    generation: int  # the provider's, when these were its aggregates
+
+
+class Placement:
+    """Safe to share between threads. No call is ever sent twice."""
+
+    def __init__(self, session: Session, conf: cfg.ConfigOpts) -> None:
+        self._adapter = Adapter(
+            session,
+            service_type='placement',
+            default_microversion=MICROVERSION,
+            additional_headers={'Accept': 'application/json'},
+            raise_exc=False,
+            **endpoint_arguments(conf, 'placement'),
+        )
+
+    def find_provider(self, hypervisor_name: str) -> str | None:
+        """Return the id of a compute node's provider, if it has one."""
+        with calling('Placement'):
+            reply = self._adapter.get(
+                '/resource_providers', params={'name': hypervisor_name}
+            )
+            for provider in _read(reply)['resource_providers']:
+                if provider['name'] == hypervisor_name:
+                    return str(provider['uuid'])
+        return None
+
+    def get_aggregates(self, provider_id: str) -> Aggregates:
+        with calling('Placement'):
+            reply = self._adapter.get(_aggregates_path(provider_id))
+            return _parse_aggregates(_read(reply))
+
+    def replace_aggregates(
+        self, provider_id: str, ids: Set[str], generation: int
+    ) -> Aggregates:
+        """Replace the whole set; refused with 409 if `generation` is stale."""
+        body = {
+            'aggregates': sorted(ids),
+            'resource_provider_generation': generation,
+        }
+        with calling('Placement'):
+            reply = self._adapter.put(_aggregates_path(provider_id), json=body)
+            return _parse_aggregates(_read(reply))
+
+
+def _aggregates_path(provider_id: str) -> str:
+    return f'/resource_providers/{provider_id}/aggregates'
+
+
+def _read(reply: Response) -> Any:
+    if reply.ok:
+        return reply.json()
+    try:
+        detail = reply.json()['errors'][0]['detail']
+    except (LookupError, TypeError, ValueError):
+        detail = reply.text  # not Placement's own error: a proxy's, say
+    raise http_failure('Placement', reply.status_code, detail)
+
+
+def _parse_aggregates(body: dict[str, Any]) -> Aggregates:
+    return Aggregates(
+        frozenset(body['aggregates']), body['resource_provider_generation']
+    )
