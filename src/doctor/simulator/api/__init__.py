@@ -1,0 +1,1 @@
+"""The simulated HTTP APIs: one Flask application for each service."""

@@ -1,0 +1,245 @@
+"""How the simulated hosts and servers behave."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from doctor.simulator import actions
+from doctor.simulator.actions import Action, ConflictError
+from doctor.simulator.notifications import Notifier
+from doctor.simulator.records import (
+    DataPlaneStatus,
+    PowerState,
+    Provider,
+    Server,
+    Service,
+    State,
+)
+from doctor.simulator.state import new_server
+
+
+class Cloud:
+    """Safe to share between threads. An unknown name or id is a KeyError."""
+
+    def __init__(
+        self,
+        state: State,
+        notifier: Notifier,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self._state = state
+        self._notifier = notifier
+        self._clock = clock
+        self._lock = threading.RLock()
+
+    @property
+    def notifying(self) -> bool:
+        """While this is false, notifications are lost."""
+        return self._notifier.enabled
+
+    @notifying.setter
+    def notifying(self, enabled: bool) -> None:
+        self._notifier.enabled = enabled
+
+    def now(self) -> datetime:
+        """Tell the time as Nova's database keeps it: in whole seconds."""
+        return self._clock().replace(microsecond=0)
+
+    # Hosts
+
+    def services(self) -> list[Service]:
+        with self._lock:
+            return list(self._state.services.values())
+
+    def service(self, host: str) -> Service:
+        return self._state.services[host]
+
+    def set_power(self, host: str, on: bool) -> None:
+        """Break or mend a host. Nova is not told, as in life."""
+        with self._lock:
+            if self.service(host).powered == on:
+                return
+            self._change_service(host, powered=on)
+            if on:
+                self._beat(host)
+                for server in self.servers(host):
+                    self._notice_guest_is_off(server)
+
+    def heartbeat(self) -> None:
+        """Let every powered host report in, forced down or not."""
+        with self._lock:
+            for service in self.services():
+                if service.powered:
+                    self._beat(service.host)
+
+    def update_service(self, host: str, **flags: Any) -> Service:
+        """Write `forced_down`, `disabled` or `disabled_reason`."""
+        with self._lock:
+            service = self.service(host)
+            if replace(service, **flags) != service:
+                self._change_service(host, updated_at=self.now(), **flags)
+            self._notifier.service_updated(self.service(host))
+            return self.service(host)
+
+    def set_aggregates(
+        self, host: str, aggregates: Iterable[str], generation: int
+    ) -> Provider:
+        with self._lock:
+            provider = self.service(host).provider
+            if generation != provider.generation:
+                raise ConflictError("The provider's generation has changed.")
+            provider = Provider(provider.id, tuple(aggregates), generation + 1)
+            self._change_service(host, provider=provider)
+            return provider
+
+    def _beat(self, host: str) -> None:
+        now = self.now()
+        self._change_service(host, last_seen_up=now, updated_at=now)
+
+    def _change_service(self, host: str, **changes: Any) -> None:
+        self._state.services[host] = replace(self.service(host), **changes)
+
+    # Servers
+
+    def servers(self, host: str | None = None) -> list[Server]:
+        """List the servers that are not deleted, oldest first."""
+        with self._lock:
+            return [
+                server
+                for server in self._state.servers.values()
+                if not server.deleted and host in (None, server.host)
+            ]
+
+    def server(self, server_id: str) -> Server:
+        """Return a server, even one whose `vm_state` is 'deleted'."""
+        return self._state.servers[server_id]
+
+    def boot(
+        self, project_name: str, host: str, vm_state: str = 'active'
+    ) -> Server:
+        with self._lock:
+            host = self.service(host).host
+            server = new_server(self._state, project_name, self.now())
+            self._state.servers[server.id] = server
+            self._notifier.server_updated(server, server)
+            built = self._enter(server.id, vm_state, host=host)
+            self._notifier.server_event('create.end', built, host)
+            return self.server(server.id)
+
+    def move(self, server_id: str, host: str) -> None:
+        """Migrate a server live, at once and whatever its state."""
+        announce = self._notifier.server_event
+        with self._lock:
+            host = self.service(host).host
+            source = self.server(server_id).host
+            leaving = self._save(server_id, task_state='migrating')
+            announce('live_migration_pre.start', leaving, host)
+            announce('live_migration_pre.end', leaving, host)
+            announce('live_migration_post.start', leaving, source)
+            announce('live_migration_post_dest.start', leaving, host)
+            arrived = self._save(server_id, host=host, task_state=None)
+            announce('live_migration_post_dest.end', arrived, host)
+            # The source speaks last, and still names itself as the host.
+            announce('live_migration_post.end', leaving, source)
+
+    def set_state(
+        self, server_id: str, vm_state: str, task_state: str | None = None
+    ) -> None:
+        """Put a server in any state. A task set here never completes."""
+        with self._lock:
+            self._enter(server_id, vm_state, task_state=task_state)
+
+    def reset_state(self, server_id: str, vm_state: str) -> None:
+        """Relabel a server as Nova's call does: the guest is untouched."""
+        with self._lock:
+            self._require_present(server_id)
+            self._save(server_id, vm_state=vm_state, task_state=None)
+
+    def delete(self, server_id: str) -> None:
+        with self._lock:
+            self.request(server_id, actions.DELETE)
+            if not self.server(server_id).deleted:
+                self._carry_out(self.server(server_id))
+
+    def request(self, server_id: str, action: Action) -> None:
+        """Accept an action, for the host to carry out when it can."""
+        with self._lock:
+            self._require_present(server_id)
+            server = self.server(server_id)
+            action.check(server)
+            self._save(server_id, task_state=action.task)
+            self._state.queued.add(server_id)
+            # Nova's API deletes by itself when it knows that no host will.
+            if action is actions.DELETE and not self._host_looks_up(server):
+                self._carry_out(self.server(server_id))
+
+    def run_tasks(self) -> None:
+        """Let every powered host carry out what was asked of it."""
+        with self._lock:
+            for server_id in list(self._state.queued):
+                server = self.server(server_id)
+                if server.host and self.service(server.host).powered:
+                    self._carry_out(server)
+
+    def set_data_plane_status(
+        self, server_id: str, status: DataPlaneStatus
+    ) -> Server:
+        with self._lock:
+            server = self.server(server_id)
+            port = replace(
+                server.port,
+                data_plane_status=status,
+                revision=server.port.revision + 1,
+            )
+            self._state.servers[server_id] = replace(server, port=port)
+            return self.server(server_id)
+
+    def _require_present(self, server_id: str) -> None:
+        if self.server(server_id).deleted:
+            raise ConflictError(f'Instance {server_id} has been deleted')
+
+    def _host_looks_up(self, server: Server) -> bool:
+        if server.host is None:
+            return False
+        return self.service(server.host).is_up(self.now())
+
+    def _carry_out(self, server: Server) -> None:
+        action = actions.ACTION_OF_TASK[server.task_state]
+        announce = self._notifier.server_event
+        announce(f'{action.event}.start', server, server.host)
+        done = self._enter(server.id, action.outcome)
+        announce(f'{action.event}.end', done, server.host)
+
+    def _notice_guest_is_off(self, server: Server) -> None:
+        was_on = server.power_state in (PowerState.RUNNING, PowerState.PAUSED)
+        if not was_on or server.id in self._state.queued:
+            return
+        if server.vm_state in ('active', 'paused'):
+            self._enter(server.id, 'stopped')
+        else:
+            self._save(server.id, power_state=PowerState.SHUTDOWN)
+
+    def _enter(self, server_id: str, vm_state: str, **changes: Any) -> Server:
+        if vm_state not in actions.STATUS:
+            raise ValueError(f'Nova has no vm_state {vm_state!r}')
+        changes.setdefault('task_state', None)
+        if vm_state in actions.POWER_STATE:
+            changes['power_state'] = actions.POWER_STATE[vm_state]
+        if vm_state == 'shelved_offloaded':
+            changes['host'] = None
+        return self._save(server_id, vm_state=vm_state, **changes)
+
+    def _save(self, server_id: str, **changes: Any) -> Server:
+        """Store a change, and return the server as notifications show it.
+
+        They carry the `updated_at` of the save before: Nova's do too.
+        """
+        old = self.server(server_id)
+        shown = replace(old, **changes)
+        self._state.servers[server_id] = replace(shown, updated_at=self.now())
+        if 'task_state' in changes:
+            self._state.queued.discard(server_id)
+        self._notifier.server_updated(old, shown)
+        return shown

@@ -1,0 +1,154 @@
+"""What the simulated cloud stores.
+
+Records never change: one in your hand is a snapshot, so ask again for news.
+"""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import IntEnum
+from ipaddress import IPv4Address
+from typing import Literal
+
+DOMAIN = 'sim.example'
+ZONE = 'nova'
+SERVICE_DOWN_TIME = timedelta(seconds=60)
+
+DataPlaneStatus = Literal['ACTIVE', 'DOWN']
+
+
+def stable_id(kind: str, name: object) -> uuid.UUID:
+    """Return an id that is the same in every run."""
+    return uuid.uuid5(uuid.NAMESPACE_DNS, f'{name}.{kind}.{DOMAIN}')
+
+
+def hypervisor_name(host: str) -> str:
+    return f'{host}.{DOMAIN}'
+
+
+class PowerState(IntEnum):
+    PENDING = 0
+    RUNNING = 1
+    PAUSED = 3
+    SHUTDOWN = 4
+    SUSPENDED = 7
+
+
+@dataclass(frozen=True)
+class Flavor:
+    name: str
+    vcpus: int
+    memory_mb: int
+    root_gb: int
+    ephemeral_gb: int
+
+
+# Every server is of one size and runs one image.
+FLAVOR = Flavor('sim.small', 1, 2048, 20, 0)
+IMAGE_ID = str(stable_id('image', 'default'))
+
+
+@dataclass(frozen=True)
+class Provider:
+    """A host as Placement sees it."""
+
+    id: str
+    aggregates: tuple[str, ...] = ()
+    generation: int = 1
+
+
+@dataclass(frozen=True)
+class Service:
+    """A host and its nova-compute."""
+
+    id: str
+    host: str
+    address: str
+    provider: Provider
+    last_seen_up: datetime  # moved by heartbeats alone
+    updated_at: datetime  # moved by heartbeats and by changes
+    powered: bool = True
+    forced_down: bool = False
+    disabled: bool = False
+    disabled_reason: str | None = None
+
+    def is_up(self, now: datetime) -> bool:
+        silence = now - self.last_seen_up
+        return not self.forced_down and silence <= SERVICE_DOWN_TIME
+
+
+@dataclass(frozen=True)
+class Port:
+    id: str
+    network_id: str
+    network_name: str
+    mac: str
+    address: str
+    data_plane_status: DataPlaneStatus | None = None
+    revision: int = 1
+
+
+@dataclass(frozen=True)
+class Server:
+    id: str
+    number: int  # counts up in order of creation
+    name: str
+    project_id: str
+    user_id: str
+    port: Port
+    created_at: datetime
+    updated_at: datetime
+    host: str | None
+    vm_state: str
+    power_state: PowerState
+    task_state: str | None = None
+
+    @property
+    def deleted(self) -> bool:
+        return self.vm_state == 'deleted'
+
+    @property
+    def node(self) -> str | None:
+        return hypervisor_name(self.host) if self.host else None
+
+    @property
+    def instance_name(self) -> str:
+        return f'instance-{self.number:08x}'
+
+    @property
+    def reservation_id(self) -> str:
+        return f'r-{self.id[:8]}'
+
+
+@dataclass
+class State:
+    """All that survives a restart."""
+
+    services: dict[str, Service] = field(default_factory=dict)  # by host
+    # By id, oldest first. Deleted ones stay, as they do in Nova's database.
+    servers: dict[str, Server] = field(default_factory=dict)
+    # Servers whose task was asked for and now waits for their host.
+    queued: set[str] = field(default_factory=set)
+
+
+def new_service(number: int, now: datetime) -> Service:
+    host = f'compute{number}'
+    return Service(
+        id=str(stable_id('service', host)),
+        host=host,
+        # On loopback, so that whoever tries it reaches no other machine.
+        address=str(IPv4Address('127.1.0.0') + number),
+        provider=Provider(str(stable_id('provider', host))),
+        last_seen_up=now,
+        updated_at=now,
+    )
+
+
+def new_port(number: int, project_name: str) -> Port:
+    return Port(
+        id=str(stable_id('port', number)),
+        network_id=str(stable_id('network', project_name)),
+        network_name=f'{project_name}-net',
+        mac='fa:16:3e:' + number.to_bytes(3).hex(':'),
+        address=str(IPv4Address('10.0.0.0') + number),
+    )

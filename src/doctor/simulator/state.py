@@ -1,0 +1,71 @@
+"""Where the cloud's state comes from: made afresh, or read from a file."""
+
+from dataclasses import replace
+from datetime import datetime
+from itertools import cycle, islice
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from doctor.simulator.identity import ACCOUNTS
+from doctor.simulator.records import (
+    PowerState,
+    Server,
+    State,
+    new_port,
+    new_service,
+    stable_id,
+)
+
+_TENANTS = ('tenant-a', 'tenant-b')
+
+
+def new_server(state: State, project_name: str, now: datetime) -> Server:
+    """Make the next server, as it is before it has a host."""
+    owner = ACCOUNTS[project_name]
+    number = len(state.servers) + 1
+    return Server(
+        id=str(stable_id('server', number)),
+        number=number,
+        name=f'{project_name}-{number}',
+        project_id=owner.project_id,
+        user_id=owner.user_id,
+        port=new_port(number, project_name),
+        created_at=now,
+        updated_at=now,
+        host=None,
+        vm_state='building',
+        power_state=PowerState.PENDING,
+        task_state='scheduling',
+    )
+
+
+def populate(hosts: int, servers_per_host: int, now: datetime) -> State:
+    state = State()
+    for number in range(1, hosts + 1):
+        service = new_service(number, now)
+        state.services[service.host] = service
+        for tenant in islice(cycle(_TENANTS), servers_per_host):
+            server = replace(
+                new_server(state, tenant, now),
+                host=service.host,
+                vm_state='active',
+                power_state=PowerState.RUNNING,
+                task_state=None,
+            )
+            state.servers[server.id] = server
+    return state
+
+
+def load(path: Path) -> State:
+    try:
+        return TypeAdapter(State).validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise ValueError(f'{path} is not a simulator state file') from error
+
+
+def save(state: State, path: Path) -> None:
+    # Renamed into place, so that a crash leaves the last state whole.
+    draft = path.with_name(f'{path.name}.new')
+    draft.write_bytes(TypeAdapter(State).dump_json(state))
+    draft.replace(path)
