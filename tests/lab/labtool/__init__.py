@@ -1,0 +1,1 @@
+"""The `lab` command, and the way in to the lab for tests."""
