@@ -18,7 +18,7 @@ STATUS = {
     'stopped': 'SHUTOFF',
     'suspended': 'SUSPENDED',
 }
-# Only a few tasks show in the status, and none on a server in error.
+# Only a few tasks show in the status: a failed server reboots as ERROR.
 _STATUS_DURING_TASK = {
     ('active', 'migrating'): 'MIGRATING',
     ('active', 'rebooting'): 'REBOOT',
@@ -94,6 +94,11 @@ ACTION_OF_TASK: dict[str | None, Action] = {
     action.task: action
     for action in (START, STOP, SOFT_REBOOT, HARD_REBOOT, DELETE)
 }
+
+
+def check_vm_state(vm_state: str) -> None:
+    if vm_state not in STATUS:
+        raise ValueError(f'Nova has no vm_state {vm_state!r}')
 
 
 def status_of(server: Server) -> str:

@@ -94,6 +94,10 @@ class Cloud:
             self._change_service(host, provider=provider)
             return provider
 
+    def _require_host(self, host: str) -> None:
+        if host not in self._state.services:
+            raise KeyError(host)
+
     def _beat(self, host: str) -> None:
         now = self.now()
         self._change_service(host, last_seen_up=now, updated_at=now)
@@ -119,8 +123,9 @@ class Cloud:
     def boot(
         self, project_name: str, host: str, vm_state: str = 'active'
     ) -> Server:
+        actions.check_vm_state(vm_state)
+        self._require_host(host)
         with self._lock:
-            host = self.service(host).host
             server = new_server(self._state, project_name, self.now())
             self._state.servers[server.id] = server
             self._notifier.server_updated(server, server)
@@ -131,8 +136,8 @@ class Cloud:
     def move(self, server_id: str, host: str) -> None:
         """Migrate a server live, at once and whatever its state."""
         announce = self._notifier.server_event
+        self._require_host(host)
         with self._lock:
-            host = self.service(host).host
             source = self.server(server_id).host
             leaving = self._save(server_id, task_state='migrating')
             announce('live_migration_pre.start', leaving, host)
@@ -148,6 +153,7 @@ class Cloud:
         self, server_id: str, vm_state: str, task_state: str | None = None
     ) -> None:
         """Put a server in any state. A task set here never completes."""
+        actions.check_vm_state(vm_state)
         with self._lock:
             self._enter(server_id, vm_state, task_state=task_state)
 
@@ -222,8 +228,6 @@ class Cloud:
             self._save(server.id, power_state=PowerState.SHUTDOWN)
 
     def _enter(self, server_id: str, vm_state: str, **changes: Any) -> Server:
-        if vm_state not in actions.STATUS:
-            raise ValueError(f'Nova has no vm_state {vm_state!r}')
         changes.setdefault('task_state', None)
         if vm_state in actions.POWER_STATE:
             changes['power_state'] = actions.POWER_STATE[vm_state]
