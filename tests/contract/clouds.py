@@ -1,0 +1,67 @@
+"""The two clouds that the drivers must not be able to tell apart."""
+
+from oslo_config import cfg
+
+from doctor.drivers import session
+from tests.lab.labtool import api, servers, settings
+
+
+def configure(credentials, **sections):
+    """Return a configuration for the drivers, as if read from a file."""
+    conf = cfg.ConfigOpts()
+    session.register_options(conf)
+    conf([], default_config_files=[], default_config_dirs=[])
+    # The plugin's own options too, which would else come with the session.
+    for section, options in session.list_options():
+        conf.register_opts(options, section)
+    sections['service_credentials'] = {'auth_type': 'v3password'} | credentials
+    for section, options in sections.items():
+        for name, value in options.items():
+            conf.set_override(name, value, section)
+    return conf
+
+
+def connect(driver_class, credentials, **sections):
+    conf = configure(credentials, **sections)
+    return driver_class(session.open_session(conf), conf)
+
+
+class SimulatedCloud:
+    host = 'compute3'
+    hypervisor = 'compute3.sim.example'
+
+    def __init__(self, simulator):
+        self.credentials = simulator.credentials
+        self.project_id = simulator.project_id
+        self._cloud = simulator.cloud
+
+    def boot(self, project):
+        return self._cloud.boot(project, self.host).id
+
+    def delete(self, server_id):
+        self._cloud.delete(server_id)
+
+
+class LabCloud:
+    host = 'compute3'
+    hypervisor = 'compute3'
+
+    def credentials(self, name):
+        return {
+            'auth_url': settings.CATALOG['keystone'][1],
+            'username': settings.TENANTS.get(name, name),
+            'password': settings.PASSWORD,
+            'project_name': 'service' if name == 'doctor' else name,
+            'user_domain_name': 'Default',
+            'project_domain_name': 'Default',
+        }
+
+    def project_id(self, name):
+        return api.Client(project=name).project_id
+
+    def boot(self, project):
+        (server_id,) = servers.seed(self.host, 1, project)
+        return server_id
+
+    def delete(self, server_id):
+        servers.delete(api.Client(), [server_id])

@@ -1,0 +1,56 @@
+import uuid
+
+import pytest
+
+from doctor.drivers.errors import RefusedError
+from doctor.drivers.neutron import Neutron
+from tests.contract.clouds import connect
+
+
+@pytest.fixture(scope='module')
+def neutron(cloud):
+    return connect(Neutron, cloud.credentials('doctor'))
+
+
+@pytest.fixture
+def port(cloud, neutron, server_id):
+    ports = neutron.list_ports(cloud.host)
+    (port,) = (port for port in ports if port.device_id == server_id)
+    return port
+
+
+def test_the_data_plane_extension_is_found(neutron):
+    assert neutron.has_data_plane_status()
+
+
+def test_a_port_is_listed_under_its_own_host_only(cloud, neutron, port):
+    assert port.project_id == cloud.project_id('tenant-a')
+    assert port.device_owner == 'compute:nova'
+    assert port.data_plane_status is None
+    assert port not in neutron.list_ports('compute1')
+    assert neutron.list_ports('compute') == []
+
+
+def test_a_port_can_be_marked_down_and_active(cloud, neutron, port):
+    for status in ('DOWN', 'ACTIVE'):
+        marked = neutron.set_data_plane_status(port.id, status)
+
+        assert (marked.id, marked.data_plane_status) == (port.id, status)
+        assert marked in neutron.list_ports(cloud.host)
+
+
+def test_marking_an_unknown_port_is_refused(neutron):
+    with pytest.raises(RefusedError, match='could not be found') as refusal:
+        neutron.set_data_plane_status(str(uuid.uuid4()), 'DOWN')
+
+    assert refusal.value.status == 404
+
+
+def test_tenants_may_not_mark_ports(cloud, port):
+    for tenant, status in (('tenant-a', 403), ('tenant-b', 404)):
+        neutron = connect(Neutron, cloud.credentials(tenant))
+
+        with pytest.raises(RefusedError) as refusal:
+            neutron.set_data_plane_status(port.id, 'DOWN')
+
+        assert refusal.value.status == status
