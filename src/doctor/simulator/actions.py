@@ -24,6 +24,7 @@ _STATUS_DURING_TASK = {
     ('active', 'rebooting'): 'REBOOT',
     ('active', 'rebooting_hard'): 'HARD_REBOOT',
     ('active', 'rebuilding'): 'REBUILD',
+    ('error', 'rebuilding'): 'REBUILD',
     ('stopped', 'rebuilding'): 'REBUILD',
 }
 
