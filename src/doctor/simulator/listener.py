@@ -31,7 +31,7 @@ class Listener:
             connection_limit=MAX_CONNECTIONS,
             max_request_body_size=MAX_BODY_BYTES,
         )
-        assert isinstance(server, BaseWSGIServer)  # noqa: S101 - one socket
+        assert isinstance(server, BaseWSGIServer)
         self._server = server
         self._closing = threading.Event()
         self._thread = threading.Thread(

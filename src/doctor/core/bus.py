@@ -1,0 +1,230 @@
+"""Messages between services: the database is the record, AMQP the fast path.
+
+The sender commits a message with its own change, and publishes it afterwards.
+The receiver claims it in the transaction that holds its effects, whether it
+came by the broker or was found by polling. So nothing is lost and nothing
+takes effect twice.
+"""
+
+import collections
+import functools
+import logging
+import threading
+import uuid
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+import pydantic
+import sqlalchemy as sa
+
+from doctor.core import clock, schema
+from doctor.core.database import Database, Transaction
+from doctor.core.loop import Loop, log_failure
+from doctor.core.transport import Listener, Notification, Transport
+
+LOG = logging.getLogger(__name__)
+
+EXCHANGE = 'doctor'
+POLL_INTERVAL = 0.25
+_POLL_BATCH = 100
+_MAX_UNPUBLISHED = 10_000
+_MAX_RETRY_DELAY = 60
+
+messages = schema.table(
+    'messages',
+    schema.key('id', schema.Id),
+    schema.key('consumer', schema.Word),
+    schema.required('type', schema.Id),
+    schema.required('body', schema.Text),
+    schema.required('created_at', schema.Time),
+    schema.required('failures', sa.Integer),
+    schema.optional('retry_at', schema.Time),
+    schema.optional('claimed_at', schema.Time),
+    sa.Index(None, 'consumer', 'claimed_at', 'created_at'),
+)
+
+_CLAIM = (
+    messages.update()
+    .where(
+        messages.c.id == sa.bindparam('message'),
+        messages.c.consumer == sa.bindparam('receiver'),
+        messages.c.claimed_at.is_(None),
+    )
+    .values(claimed_at=sa.bindparam('now'))
+)
+
+
+class Message(pydantic.BaseModel, frozen=True):
+    """Fields may be added with defaults; any other change is a new `type`."""
+
+    type: ClassVar[str]
+    consumers: ClassVar[tuple[str, ...]]
+
+    @property
+    def urgent(self) -> bool:
+        """Whether it may overtake older messages that the broker lost."""
+        return True
+
+
+M = TypeVar('M', bound=Message)
+
+
+class Outbox:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._unpublished: collections.deque[tuple[str, str, str, str]] = (
+            collections.deque(maxlen=_MAX_UNPUBLISHED)
+        )
+        # A publish can block for good, so no caller ever waits for one.
+        self._publisher = Loop('publishing', self._publish, interval=3600)
+
+    def start(self) -> None:
+        self._publisher.start()
+
+    def stop(self) -> None:
+        self._publisher.stop()
+
+    def connect(self, consumer: str) -> None:
+        """Open the way to a consumer now, so that no fault pays for it."""
+        self._enqueue(consumer, 'hello', str(uuid.uuid4()), '{}')
+
+    def send(self, tx: Transaction, message: Message) -> None:
+        id, body = str(uuid.uuid4()), message.model_dump_json()
+        row = {
+            'id': id,
+            'type': message.type,
+            'body': body,
+            'created_at': clock.now(),
+            'failures': 0,
+        }
+        for consumer in message.consumers:
+            tx.insert(messages, [row | {'consumer': consumer}])
+            tx.after_commit(
+                functools.partial(
+                    self._enqueue, consumer, message.type, id, body
+                )
+            )
+
+    def _enqueue(self, consumer: str, type: str, id: str, body: str) -> None:
+        self._unpublished.append((consumer, type, id, body))
+        self._publisher.wake()
+
+    def _publish(self) -> None:
+        while self._unpublished:
+            consumer, type, id, body = self._unpublished.popleft()
+            try:
+                self._transport.send(
+                    EXCHANGE, _topic(consumer), type, id, body
+                )
+            except Exception as error:
+                self._unpublished.clear()
+                LOG.warning(
+                    'Cannot publish, so messages wait to be polled: %s', error
+                )
+
+
+class Inbox:
+    def __init__(
+        self, consumer: str, db: Database, transport: Transport
+    ) -> None:
+        self._consumer = consumer
+        self._db = db
+        self._handlers: dict[str, tuple[type[Message], Any]] = {}
+        self._one_at_a_time = threading.Lock()
+        self._listener = Listener(
+            transport, EXCHANGE, [_topic(consumer)], self._hear
+        )
+        self._poller = Loop('message polling', self._poll, POLL_INTERVAL)
+        self._purger = Loop('message purging', self._purge, interval=60)
+
+    def on(
+        self, kind: type[M], handler: Callable[[Transaction, M], None]
+    ) -> None:
+        self._handlers[kind.type] = (kind, handler)
+
+    def start(self) -> None:
+        self._poller.start()
+        self._purger.start()
+        self._listener.start()
+
+    def stop(self) -> None:
+        self._listener.stop()
+        self._poller.stop()
+        self._purger.stop()
+
+    def _hear(self, heard: Notification) -> None:
+        if heard.event_type not in self._handlers:
+            return
+        try:
+            message = self._decode(heard.event_type, heard.payload)
+            if message.urgent:
+                self._receive(heard.id, message)
+                return
+        except Exception as error:
+            log_failure(f'Message {heard.id}', error)
+        self._poller.wake()
+
+    def _poll(self) -> float | None:
+        waiting = (
+            sa.select(messages)
+            .where(
+                messages.c.consumer == self._consumer,
+                messages.c.claimed_at.is_(None),
+                # Unknown types are left for a newer replica.
+                messages.c.type.in_(self._handlers),
+                messages.c.retry_at.is_(None)
+                | (messages.c.retry_at <= clock.now()),
+            )
+            .order_by(messages.c.created_at)
+            .limit(_POLL_BATCH)
+        )
+        with self._db.read() as connection:
+            rows = connection.execute(waiting).all()
+        for row in rows:
+            try:
+                self._receive(row.id, self._decode(row.type, row.body))
+            except Exception as error:
+                log_failure(f'Message {row.id}', error)
+                self._postpone(row.id, row.failures + 1)
+        return 0 if len(rows) == _POLL_BATCH else None
+
+    def _decode(self, type: str, body: str) -> Message:
+        kind, _ = self._handlers[type]
+        return kind.model_validate_json(body)
+
+    def _receive(self, id: str, message: Message) -> None:
+        _, handler = self._handlers[message.type]
+
+        def claim_and_handle(tx: Transaction) -> None:
+            claim = {
+                'message': id,
+                'receiver': self._consumer,
+                'now': clock.now(),
+            }
+            if tx.execute(_CLAIM, claim).rowcount:
+                handler(tx, message)
+
+        with self._one_at_a_time:
+            self._db.write(claim_and_handle)
+
+    def _postpone(self, id: str, failures: int) -> None:
+        """Keep a failing message, but out of the others' way."""
+        delay = min(POLL_INTERVAL * failures**2, _MAX_RETRY_DELAY)
+        postponement = (
+            messages.update()
+            .where(messages.c.id == id, messages.c.consumer == self._consumer)
+            .values(failures=failures, retry_at=clock.after(delay))
+        )
+        self._db.write(lambda tx: tx.changes(postponement))
+
+    def _purge(self) -> None:
+        # A late duplicate finds no row to claim, which is as good as claimed.
+        done = messages.delete().where(
+            messages.c.consumer == self._consumer,
+            messages.c.claimed_at < clock.after(-600),
+        )
+        self._db.write(lambda tx: tx.changes(done))
+
+
+def _topic(consumer: str) -> str:
+    return f'doctor.{consumer}'

@@ -1,0 +1,11 @@
+"""The time, always in UTC."""
+
+from datetime import UTC, datetime, timedelta
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def after(seconds: float) -> datetime:
+    return now() + timedelta(seconds=seconds)

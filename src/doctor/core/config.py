@@ -1,0 +1,88 @@
+"""Reading doctor.conf, and saying in one line what is wrong with it."""
+
+import difflib
+import socket
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from oslo_config import cfg
+
+Sections = Mapping[str, Sequence[cfg.Opt]]
+
+OPTIONS: Sections = {
+    'DEFAULT': [
+        cfg.StrOpt(
+            'host',
+            default=socket.gethostname(),
+            sample_default='<the machine name>',
+            help='Name of this replica. It names the queue on which the '
+            "inspector hears Nova, so it must be the replica's own and stay "
+            'the same over restarts.',
+        ),
+    ],
+    'database': [
+        cfg.StrOpt(
+            'connection',
+            default='sqlite:///doctor.sqlite',
+            secret=True,
+            help='SQLAlchemy URL. SQLite suits only `doctor serve`; separate '
+            'services need mysql+pymysql:// or postgresql+psycopg://.',
+        ),
+        cfg.IntOpt(
+            'timeout',
+            default=5,
+            min=1,
+            help='Seconds to wait for a connection or for one statement.',
+        ),
+    ],
+}
+
+
+class ConfigError(Exception):
+    """An option has a value that Doctor cannot work with."""
+
+    def __init__(self, section: str, option: str, problem: object) -> None:
+        super().__init__(f'[{section}] {option}: {problem}')
+
+
+def register(conf: cfg.ConfigOpts, sections: Sections) -> None:
+    for section, options in sections.items():
+        group = None if section == 'DEFAULT' else section
+        conf.register_opts(options, group)
+
+
+def check_values(conf: cfg.ConfigOpts) -> None:
+    """Read every option now; oslo.config converts them only on first use."""
+    for name in list(conf):
+        value = _read(conf, 'DEFAULT', name)
+        if isinstance(value, cfg.ConfigOpts.GroupAttr):
+            for option in list(value):
+                _read(value, name, option)
+
+
+def check_spelling(conf: cfg.ConfigOpts, sections: Iterable[str]) -> None:
+    """Refuse unknown options: a misspelt safety switch must not be ignored."""
+    for path in _files(conf):
+        found: dict[str, dict[str, list[str]]] = {}
+        cfg.ConfigParser(path, found).parse()
+        written = {name.lower(): found[name] for name in found}
+        for section in sections:
+            known = list(conf[section])
+            for option in written.get(section, {}).keys() - known:
+                close = difflib.get_close_matches(option.lower(), known, n=1)
+                hint = f'; did you mean {close[0]}?' if close else ''
+                raise ConfigError(section, option, f'no such option{hint}')
+
+
+def _read(values: Mapping[str, object], section: str, option: str) -> object:
+    try:
+        return values[option]
+    except (cfg.Error, ValueError) as error:
+        raise ConfigError(section, option, error) from None
+
+
+def _files(conf: cfg.ConfigOpts) -> Iterator[str]:
+    for path in conf.config_file:
+        yield str(Path(path).expanduser())
+    for folder in conf.config_dirs:
+        yield from map(str, Path(folder).glob('*.conf'))

@@ -1,0 +1,178 @@
+"""Transactions on SQLite, MariaDB and PostgreSQL."""
+
+import contextlib
+import itertools
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from doctor.core.config import ConfigError
+
+T = TypeVar('T')
+
+_RACE_ATTEMPTS = 5
+_DRIVERS = ('sqlite+pysqlite', 'mysql+pymysql', 'postgresql+psycopg')
+_MYSQL_DEADLOCK = 1213
+_POSTGRESQL_RACES = {'40001', '40P01'}
+
+
+class LostRaceError(Exception):
+    """A row changed between being read and being written."""
+
+
+class Transaction:
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        self.execute = connection.execute
+        self.callbacks: list[Callable[[], object]] = []
+
+    def insert(
+        self, table: sa.Table, rows: Sequence[Mapping[str, Any]]
+    ) -> None:
+        if rows:
+            self.execute(table.insert(), rows)
+
+    def changes(self, statement: sa.Update | sa.Delete) -> bool:
+        """Run a conditional statement, and tell whether it met a row."""
+        return self.execute(statement).rowcount > 0
+
+    def require_change(self, statement: sa.Update) -> None:
+        """Start the transaction afresh unless the statement meets a row."""
+        if not self.changes(statement):
+            raise LostRaceError
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        self.callbacks.append(callback)
+
+
+class Database:
+    def __init__(self, url: str, timeout: int | None = 5) -> None:
+        self.engine = _create_engine(url, timeout)
+        self.is_sqlite = self.engine.dialect.name == 'sqlite'
+        self._timeout = timeout or -1
+        self._sqlite_writer = threading.Lock()
+
+    def read(self) -> sa.Connection:
+        return self.engine.connect()
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` in one transaction, again if it loses a race.
+
+        So `work` must leave all else that it does to `after_commit`.
+        """
+        for attempt in itertools.count(1):
+            try:
+                with self._begin() as connection:
+                    transaction = Transaction(connection)
+                    result = work(transaction)
+                break
+            except (sa.exc.DBAPIError, LostRaceError) as error:
+                if attempt == _RACE_ATTEMPTS or not _lost_a_race(error):
+                    raise
+        for callback in transaction.callbacks:
+            callback()
+        return result
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextlib.contextmanager
+    def _begin(self) -> Iterator[sa.Connection]:
+        if not self.is_sqlite:
+            with self.engine.begin() as connection:
+                yield connection
+            return
+        # Threads queue here because SQLite's own busy handler sleeps.
+        if not self._sqlite_writer.acquire(timeout=self._timeout):
+            raise sa.exc.TimeoutError('the database is busy')
+        try:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql('BEGIN IMMEDIATE')
+                yield connection
+        finally:
+            self._sqlite_writer.release()
+
+
+def in_chunks(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """Split a list that is too long for one IN clause."""
+    return (items[i : i + size] for i in range(0, len(items), size))
+
+
+def describe(error: BaseException) -> str:
+    """One line about a database error, without the statement."""
+    return ' '.join(str(getattr(error, 'orig', error)).split())
+
+
+def _lost_a_race(error: sa.exc.DBAPIError | LostRaceError) -> bool:
+    return (
+        isinstance(error, sa.exc.IntegrityError | LostRaceError)
+        or getattr(error.orig, 'sqlstate', None) in _POSTGRESQL_RACES
+        or getattr(error.orig, 'args', ())[:1] == (_MYSQL_DEADLOCK,)
+    )
+
+
+def _create_engine(text: str, timeout: int | None) -> sa.Engine:
+    url = _parse_url(text)
+    try:
+        engine = sa.create_engine(
+            url,
+            hide_parameters=True,  # they hold webhook URLs and token digests
+            pool_size=8,
+            max_overflow=32,
+            pool_timeout=timeout,
+            **_dialect_options(url.get_backend_name(), timeout),
+        )
+    except ImportError:
+        extra = f'nfv-doctor[{url.get_backend_name()}]'
+        raise _bad_url(f'its driver is missing; install {extra}') from None
+    if engine.dialect.name == 'sqlite':
+        sa.event.listen(engine, 'connect', _make_sqlite_durable)
+    return engine
+
+
+def _parse_url(text: str) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+        driver = f'{url.get_backend_name()}+{url.get_driver_name()}'
+    except (sa.exc.ArgumentError, ValueError):
+        raise _bad_url('not a database URL') from None
+    if driver not in _DRIVERS:
+        raise _bad_url(f'{driver} is not one of {", ".join(_DRIVERS)}')
+    if driver.startswith('sqlite') and url.database in (None, '', ':memory:'):
+        raise _bad_url('SQLite needs a file')
+    return url
+
+
+def _bad_url(problem: str) -> ConfigError:
+    return ConfigError('database', 'connection', problem)
+
+
+def _dialect_options(backend: str, timeout: int | None) -> dict[str, Any]:
+    if backend == 'sqlite':
+        # With no isolation level the driver leaves BEGIN to `Database`.
+        arguments = {'timeout': timeout or 60, 'isolation_level': None}
+        return {'connect_args': arguments}
+    options: dict[str, Any] = {
+        # A row that was waited for must then be read as its writer left it.
+        'isolation_level': 'READ COMMITTED',
+        'pool_pre_ping': True,
+        'pool_use_lifo': True,
+    }
+    if timeout and backend == 'mysql':
+        options['connect_args'] = dict.fromkeys(
+            ('connect_timeout', 'read_timeout', 'write_timeout'), timeout
+        )
+    elif timeout:
+        options['connect_args'] = {
+            'connect_timeout': timeout,
+            'tcp_user_timeout': timeout * 1000,
+            'options': f'-c statement_timeout={timeout}s',
+        }
+    return options
+
+
+def _make_sqlite_durable(connection: Any, _record: object) -> None:
+    connection.execute('PRAGMA journal_mode=WAL')
+    connection.execute('PRAGMA synchronous=FULL')

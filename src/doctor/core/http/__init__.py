@@ -1,0 +1,1 @@
+"""The two HTTP doors: routes, input, errors, authentication."""

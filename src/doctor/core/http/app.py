@@ -1,0 +1,98 @@
+"""A door: routes as a WSGI application, with errors answered in one place."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import flask
+import prometheus_client
+import sqlalchemy as sa
+import werkzeug.exceptions
+
+from doctor.core.database import Database
+from doctor.core.http import errors, inputs, openapi
+from doctor.core.http.routes import Route
+from doctor.core.loop import log_failure
+
+LOG = logging.getLogger(__name__)
+
+ErrorFormat = Callable[[errors.ApiError], dict[str, Any]]
+
+_ANSWERS = prometheus_client.Counter(
+    'doctor_http_responses',
+    'HTTP responses, by the pattern of their route.',
+    ['door', 'route', 'status'],
+)
+
+
+def create(
+    door: str,
+    db: Database,
+    routes: Sequence[Route],
+    error_formats: Mapping[str, ErrorFormat] | None = None,
+) -> flask.Flask:
+    """`error_formats` maps path prefixes to the format of a borrowed API."""
+    app = flask.Flask(door, static_folder=None)
+    app.config['MAX_CONTENT_LENGTH'] = inputs.MAX_BODY_BYTES
+    app.url_map.strict_slashes = False
+    for route in routes:
+        name = f'{route.method} {route.path}'
+        app.add_url_rule(
+            route.path, name, route.respond, methods=[route.method]
+        )
+    description = openapi.document(door, routes)
+
+    @app.get('/openapi.json')
+    def describe() -> dict[str, Any]:
+        return description
+
+    @app.get('/healthcheck')
+    def check_health() -> dict[str, str]:
+        with db.read() as connection:
+            connection.execute(sa.select(1))
+        return {'status': 'ok'}
+
+    @app.get('/metrics')
+    def show_metrics() -> flask.Response:
+        return flask.Response(
+            prometheus_client.generate_latest(),
+            content_type=prometheus_client.CONTENT_TYPE_LATEST,
+        )
+
+    @app.after_request
+    def count(response: flask.Response) -> flask.Response:
+        pattern = flask.request.url_rule or 'none'
+        _ANSWERS.labels(door, pattern, response.status_code).inc()
+        return response
+
+    @app.errorhandler(Exception)
+    def refuse(cause: Exception) -> tuple[Any, int, dict[str, str]]:
+        error = _as_api_error(cause)
+        body = errors.Problems(errors=[errors.Problem.of(error)]).model_dump()
+        for prefix, error_format in (error_formats or {}).items():
+            if flask.request.path.startswith(prefix):
+                body = error_format(error)
+        return body, error.status, error.headers
+
+    return app
+
+
+def _as_api_error(cause: Exception) -> errors.ApiError:
+    match cause:
+        case errors.ApiError():
+            return cause
+        case werkzeug.exceptions.NotFound():
+            return errors.NotFoundError('no such route; see /openapi.json')
+        case werkzeug.exceptions.MethodNotAllowed(valid_methods=methods):
+            allowed = ', '.join(sorted(methods or ()))
+            return errors.MethodNotAllowedError(
+                f'this route takes {allowed}', {'Allow': allowed}
+            )
+        case werkzeug.exceptions.HTTPException():
+            return errors.BadRequestError(str(cause.description))
+    log_failure(f'{flask.request.method} {flask.request.url_rule}', cause)
+    if isinstance(cause, sa.exc.DBAPIError | sa.exc.TimeoutError):
+        return errors.UnavailableError(
+            'the database is unavailable; try again', {'Retry-After': '1'}
+        )
+    return errors.ApiError('an unexpected error; the log has the cause')

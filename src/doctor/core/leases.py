@@ -1,0 +1,87 @@
+"""Who may act on what, among the replicas of a service."""
+
+import uuid
+
+import sqlalchemy as sa
+
+from doctor.core import clock, schema
+from doctor.core.database import Database, Transaction
+from doctor.core.loop import Loop
+
+LEASE_SECONDS = 5.0
+
+leases = schema.table(
+    'leases',
+    schema.key('name', sa.String(300)),
+    schema.required('holder', schema.Id),
+    schema.required('expires_at', schema.Time),
+)
+
+
+class LeaseLostError(Exception):
+    """Another replica has taken over."""
+
+
+class Leases:
+    """The leases of one process, renewed for as long as it runs."""
+
+    def __init__(self, db: Database) -> None:
+        self.holder = str(uuid.uuid4())
+        self._db = db
+        self._mine = leases.c.holder == self.holder
+        self._renewal = Loop('lease renewal', self._renew, LEASE_SECONDS / 4)
+
+    def start(self) -> None:
+        self._renewal.start()
+
+    def stop(self) -> None:
+        self._renewal.stop()
+        self._db.write(
+            lambda tx: tx.changes(leases.delete().where(self._mine))
+        )
+
+    def acquire(self, name: str) -> bool:
+        """Take or keep a lease, unless a live process has it."""
+        with self._db.read() as connection:
+            holder = connection.scalar(_live(name))
+        if holder is None:
+            holder = self._db.write(lambda tx: self._take(tx, name))
+        return bool(holder == self.holder)
+
+    def check(self, tx: Transaction, name: str) -> None:
+        """Make `tx` commit only if the lease is still this process's."""
+        if not tx.changes(self._extension().where(leases.c.name == name)):
+            raise LeaseLostError(name)
+
+    def release(self, name: str) -> None:
+        mine = leases.delete().where(self._mine, leases.c.name == name)
+        self._db.write(lambda tx: tx.changes(mine))
+
+    def _take(self, tx: Transaction, name: str) -> str:
+        tx.execute(leases.delete().where(leases.c.expires_at <= clock.now()))
+        # Of two who find it free, the primary key turns one away.
+        if holder := tx.execute(_live(name)).scalar():
+            return str(holder)
+        tx.execute(
+            leases.insert().values(
+                name=name,
+                holder=self.holder,
+                expires_at=clock.after(LEASE_SECONDS),
+            )
+        )
+        return self.holder
+
+    def _renew(self) -> None:
+        self._db.write(lambda tx: tx.changes(self._extension()))
+
+    def _extension(self) -> sa.Update:
+        expires_at = clock.after(LEASE_SECONDS)
+        return leases.update().where(self._mine).values(expires_at=expires_at)
+
+
+def live_holders() -> sa.Select[str]:
+    return sa.select(leases.c.holder).where(leases.c.expires_at > clock.now())
+
+
+def _live(name: str) -> sa.Select[str]:
+    return live_holders().where(leases.c.name == name)

@@ -1,0 +1,68 @@
+"""Background work that goes on whatever one round of it meets."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+from doctor.core import database
+
+LOG = logging.getLogger(__name__)
+
+_STOP_TIMEOUT = 5
+
+
+class Loop:
+    """Calls `step` at start, every `interval` seconds and when woken.
+
+    A step that has more to do returns the seconds until it wants to run.
+    """
+
+    def __init__(
+        self, name: str, step: Callable[[], float | None], interval: float
+    ) -> None:
+        self._step = step
+        self._interval = interval
+        self._woken = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(
+            target=self._run, name=name, daemon=True
+        )
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+        if self._thread.is_alive():
+            self._thread.join(_STOP_TIMEOUT)
+
+    def _run(self) -> None:
+        failing = False
+        while not self._stopping:
+            wanted = None
+            try:
+                wanted = self._step()
+            except Exception as error:
+                if not failing:  # an outage is one line, not five a second
+                    log_failure(self._thread.name, error)
+                failing = True
+            else:
+                if failing:
+                    LOG.info('%s works again', self._thread.name)
+                failing = False
+            self._woken.wait(self._interval if wanted is None else wanted)
+            self._woken.clear()
+
+
+def log_failure(what: str, error: Exception) -> None:
+    """Log an outage of the database briefly, and a surprise in full."""
+    if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
+        LOG.warning('%s failed: %s', what, database.describe(error))
+    else:
+        LOG.error('%s failed', what, exc_info=error)

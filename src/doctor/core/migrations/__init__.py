@@ -1,0 +1,43 @@
+"""Bringing a database to today's schema, with Alembic."""
+
+from pathlib import Path
+
+import alembic.command
+import alembic.config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from doctor.core.config import ConfigError
+from doctor.core.database import Database, Transaction
+
+
+def upgrade(db: Database) -> None:
+    def run(tx: Transaction) -> None:
+        config = _config()
+        config.attributes['connection'] = tx.connection
+        alembic.command.upgrade(config, 'head')
+
+    db.write(run)
+
+
+def version(db: Database) -> str | None:
+    with db.read() as connection:
+        return MigrationContext.configure(connection).get_current_revision()
+
+
+def require_current(db: Database) -> None:
+    wanted = ScriptDirectory.from_config(_config()).get_current_head()
+    if (found := version(db)) != wanted:
+        raise ConfigError(
+            'database',
+            'connection',
+            f'the schema is at version {found or "none"}, not {wanted}; '
+            'run `doctor-manage db upgrade`',
+        )
+
+
+def _config() -> alembic.config.Config:
+    config = alembic.config.Config()
+    folder = str(Path(__file__).parent).replace('%', '%%')
+    config.set_main_option('script_location', folder)
+    return config

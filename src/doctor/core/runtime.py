@@ -1,0 +1,80 @@
+"""What a process gives its services, and how they are started and ended."""
+
+import contextlib
+import gc
+import logging
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from oslo_config import cfg
+
+from doctor.core.bus import Inbox, Outbox
+from doctor.core.database import Database
+from doctor.core.leases import Leases
+from doctor.core.loop import log_failure
+from doctor.core.transport import Transport
+
+LOG = logging.getLogger(__name__)
+
+
+class Part(Protocol):
+    def start(self) -> None:
+        """Return once ready."""
+
+    def stop(self) -> None:
+        """Safe to call after a start that was interrupted."""
+
+
+class Runtime:
+    def __init__(self, conf: cfg.ConfigOpts) -> None:
+        self.conf = conf
+        self.db = Database(conf.database.connection, conf.database.timeout)
+        self.transport = Transport(conf)
+        self.outbox = Outbox(self.transport)
+        self.leases = Leases(self.db)
+
+    def inbox(self, consumer: str) -> Inbox:
+        return Inbox(consumer, self.db, self.transport)
+
+    def start(self) -> None:
+        self.outbox.start()
+        self.leases.start()
+
+    def stop(self) -> None:
+        self.outbox.stop()
+        self.leases.stop()
+        self.db.close()
+
+
+@contextlib.contextmanager
+def running(parts: Iterable[Part]) -> Iterator[None]:
+    """Start the parts in order, and stop them in reverse."""
+    with contextlib.ExitStack() as stack:
+        for part in parts:
+            stack.callback(_stop, part)
+            part.start()
+        yield
+
+
+@contextlib.contextmanager
+def until_signalled() -> Iterator[None]:
+    """Let SIGTERM and Ctrl-C end the block, even while it is starting."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt):
+        yield
+
+
+def wait_forever() -> None:
+    # What start-up made lives on; no collection need walk it during a fault.
+    gc.collect()
+    gc.freeze()
+    threading.Event().wait()
+
+
+def _stop(part: Part) -> None:
+    try:
+        part.stop()
+    except Exception as error:
+        log_failure(f'Stopping {type(part).__name__}', error)

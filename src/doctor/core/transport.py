@@ -1,0 +1,144 @@
+"""Sending and hearing oslo.messaging notifications."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import oslo_messaging
+from oslo_config import cfg
+from oslo_messaging._drivers import impl_rabbit
+from stevedore.exception import NoMatches
+
+from doctor.core import clock, local_transport
+from doctor.core.config import ConfigError
+from doctor.core.loop import Loop
+
+LOG = logging.getLogger(__name__)
+
+# oslo's defaults take a minute to notice a dead broker, and many seconds to
+# find it again.
+_RABBIT_DEFAULTS = {
+    'heartbeat_timeout_threshold': 10,
+    'kombu_reconnect_delay': 0.1,
+    'rabbit_retry_backoff': 0,
+    'rabbit_interval_max': 1,
+    'rabbit_qos_prefetch_count': 64,
+}
+
+
+class Notification(NamedTuple):
+    id: str
+    event_type: str
+    payload: Any
+    timestamp: str
+
+
+def register_options(conf: cfg.ConfigOpts) -> None:
+    conf.register_opts(oslo_messaging.transport._transport_opts)
+    conf.set_default('transport_url', f'{local_transport.SCHEME}://')
+    conf.register_opts(impl_rabbit.rabbit_opts, 'oslo_messaging_rabbit')
+    for name, value in _RABBIT_DEFAULTS.items():
+        conf.set_default(name, value, 'oslo_messaging_rabbit')
+
+
+class Transport:
+    """One broker. Nothing connects until it is used."""
+
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        section: str = 'DEFAULT',
+        option: str = 'transport_url',
+    ) -> None:
+        url = (conf if section == 'DEFAULT' else conf[section])[option]
+        try:
+            self.oslo = oslo_messaging.get_notification_transport(conf, url)
+        except (oslo_messaging.MessagingException, NoMatches, ValueError):
+            # oslo's own words would quote the URL, password and all.
+            problem = 'not a transport URL such as rabbit://USER:PASS@HOST/'
+            raise ConfigError(section, option, problem) from None
+
+    def send(
+        self, exchange: str, topic: str, event_type: str, id: str, payload: Any
+    ) -> None:
+        """Publish once, and raise if the broker did not take it."""
+        envelope = {
+            'message_id': id,
+            'publisher_id': 'doctor',
+            'event_type': event_type,
+            'priority': 'INFO',
+            'payload': payload,
+            'timestamp': str(clock.now().replace(tzinfo=None)),
+        }
+        target = oslo_messaging.Target(exchange, f'{topic}.info')
+        # The public Notifier swallows every error and retries without end.
+        self.oslo._send_notification(target, {}, envelope, 2.0, retry=0)
+
+    def close(self) -> None:
+        self.oslo.cleanup()
+
+
+class Listener:
+    """Hands notifications to `handle`, one at a time and in order.
+
+    It connects in the background, because a service must work while the
+    broker is down.
+    """
+
+    def __init__(
+        self,
+        transport: Transport,
+        exchange: str,
+        topics: Iterable[str],
+        handle: Callable[[Notification], None],
+        pool: str | None = None,
+    ) -> None:
+        self._transport = transport
+        self._targets = [oslo_messaging.Target(exchange, t) for t in topics]
+        self._handle = handle
+        self._pool = pool
+        self._server: Any = None
+        self._connected = threading.Event()
+        self._stopped = False
+        self._name = f'listening on exchange {exchange}'
+        self._connector = Loop(self._name, self._connect, interval=2)
+
+    def start(self) -> None:
+        self._connector.start()
+        if not self._connected.wait(2):
+            LOG.warning('Not yet %s; still trying', self._name)
+
+    def stop(self) -> None:
+        self._stopped = True
+        # An idle listener takes five seconds to notice; nobody waits for it.
+        threading.Thread(target=self._disconnect, daemon=True).start()
+
+    def info(
+        self,
+        context: object,
+        publisher_id: str,
+        event_type: str,
+        payload: Any,
+        metadata: dict[str, str],
+    ) -> None:
+        """The endpoint that oslo.messaging calls for priority INFO."""
+        if not self._stopped:
+            id, timestamp = metadata['message_id'], metadata['timestamp']
+            self._handle(Notification(id, event_type, payload, timestamp))
+
+    def _connect(self) -> None:
+        if self._server:
+            return  # from here on oslo.messaging reconnects by itself
+        server = oslo_messaging.get_notification_listener(
+            self._transport.oslo, self._targets, [self], pool=self._pool
+        )
+        server.start(override_pool_size=1)
+        self._server = server
+        self._connected.set()
+
+    def _disconnect(self) -> None:
+        self._connector.stop()
+        if self._server:
+            self._server.stop()
+            self._server.wait()
