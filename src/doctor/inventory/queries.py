@@ -1,0 +1,66 @@
+"""Reading the stored inventory."""
+
+from collections.abc import Collection, Iterator
+
+import sqlalchemy as sa
+
+from doctor.inventory import tables
+from doctor.inventory.model import Flavor, Host, Server
+from doctor.inventory.names import HostNames
+
+
+def hosts(
+    connection: sa.Connection,
+    after: str | None = None,
+    limit: int | None = None,
+) -> list[Host]:
+    query = sa.select(tables.hosts).order_by(tables.hosts.c.name).limit(limit)
+    if after is not None:
+        query = query.where(tables.hosts.c.name > after)
+    return [Host(r.name, tuple(r.aliases)) for r in connection.execute(query)]
+
+
+def host(connection: sa.Connection, name: str) -> Host | None:
+    query = sa.select(tables.hosts).where(tables.hosts.c.name == name)
+    row = connection.execute(query).first()
+    return Host(row.name, tuple(row.aliases)) if row else None
+
+
+def servers(
+    connection: sa.Connection, host: str | None = None
+) -> Iterator[Server]:
+    query = sa.select(tables.servers)
+    if host is not None:
+        query = query.where(tables.servers.c.host == host)
+    for row in connection.execute(query):
+        yield Server(**{**row._asdict(), 'flavor': Flavor(*row.flavor)})
+
+
+def count_servers(
+    connection: sa.Connection, hosts: Collection[str]
+) -> dict[str, int]:
+    host = tables.servers.c.host
+    query = sa.select(host, sa.func.count()).where(host.in_(hosts))
+    return dict(connection.execute(query.group_by(host)).all())
+
+
+class HostDirectory:
+    """Resolves names from memory, against the stored hosts."""
+
+    def __init__(self) -> None:
+        self._loaded: tuple[object, HostNames] = (None, HostNames(()))
+
+    def candidates(self, connection: sa.Connection, text: str) -> list[str]:
+        found = self._loaded[1].candidates(text)
+        if len(found) == 1:
+            return found
+        self.refresh(connection)
+        return self._loaded[1].candidates(text)
+
+    def refresh(self, connection: sa.Connection) -> object:
+        """Load the hosts if they have changed, and return their version."""
+        newest = sa.func.max(tables.hosts.c.changed_at)
+        version = connection.execute(sa.select(sa.func.count(), newest)).one()
+        if version != self._loaded[0]:
+            self._loaded = version, HostNames(hosts(connection))
+        return version

@@ -1,0 +1,1 @@
+"""Takes fault reports from monitors, and stores them before answering."""

@@ -1,0 +1,158 @@
+"""Storing reports, and passing those that mean something to the inspector."""
+
+import functools
+import json
+import logging
+import uuid
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+import prometheus_client
+import sqlalchemy as sa
+
+from doctor.core import clock
+from doctor.core.database import Transaction
+from doctor.core.loop import Loop
+from doctor.core.runtime import Runtime
+from doctor.inventory.queries import HostDirectory
+from doctor.messages import INSPECTOR, HostReported
+from doctor.monitor import opnfv
+from doctor.monitor.reports import (
+    Fences,
+    Outcome,
+    Report,
+    Sender,
+    Verdict,
+    judge,
+)
+from doctor.monitor.tables import reports
+
+LOG = logging.getLogger(__name__)
+
+# How long a report waits for its host to appear in the inventory.
+_PATIENCE = timedelta(minutes=10)
+
+_REPORTS = prometheus_client.Counter(
+    'doctor_reports', 'Reports stored, by outcome.', ['outcome']
+)
+
+
+class Intake:
+    def __init__(self, runtime: Runtime) -> None:
+        self._db = runtime.db
+        self._outbox = runtime.outbox
+        self._hosts = HostDirectory()
+        self._reviewed_version: object = None
+        self._watcher = Loop('host names', self._follow_hosts, interval=1)
+
+    def start(self) -> None:
+        self._outbox.connect(INSPECTOR)
+        self._watcher.start()
+
+    def stop(self) -> None:
+        self._watcher.stop()
+
+    def store(
+        self, sender: Sender, batch: Sequence[Report], arrival: datetime
+    ) -> list[tuple[str, Verdict]]:
+        """Commit a batch, and return each report's id and verdict."""
+        stored = self._db.write(
+            lambda tx: self._store(tx, sender, batch, arrival)
+        )
+        for id, verdict in stored:
+            _REPORTS.labels(verdict.outcome).inc()
+            if verdict.outcome is not Outcome.ACCEPTED:
+                LOG.warning(
+                    'Report %s is not acted on: %s', id, verdict.detail
+                )
+        return stored
+
+    def _store(
+        self,
+        tx: Transaction,
+        sender: Sender,
+        batch: Sequence[Report],
+        arrival: datetime,
+    ) -> list[tuple[str, Verdict]]:
+        rows, stored = [], []
+        candidates = functools.cache(
+            functools.partial(self._hosts.candidates, tx.connection)
+        )
+        for position, report in enumerate(batch):
+            id, verdict = str(uuid.uuid4()), judge(report, sender, candidates)
+            # Later items of a batch are later news.
+            received_at = arrival + timedelta(microseconds=position)
+            rows.append(
+                _columns(verdict)
+                | {
+                    'id': id,
+                    'received_at': received_at,
+                    'sender': sender.name,
+                    'sender_fences': sender.fences.value,
+                    'sender_hosts': sender.hosts,
+                    'type': report.type,
+                    'hostname': report.hostname,
+                    'event': report.event,
+                }
+            )
+            self._pass_on(tx, id, received_at, sender, verdict)
+            stored.append((id, verdict))
+        tx.insert(reports, rows)
+        return stored
+
+    def _pass_on(
+        self,
+        tx: Transaction,
+        id: str,
+        received_at: datetime,
+        sender: Sender,
+        verdict: Verdict,
+    ) -> None:
+        if verdict.outcome is Outcome.ACCEPTED and verdict.host:
+            message = HostReported(
+                report_id=id,
+                host=verdict.host,
+                witness=sender.name,
+                down=verdict.down,
+                fenced=verdict.fenced,
+                received_at=received_at,
+            )
+            self._outbox.send(tx, message)
+
+    def _follow_hosts(self) -> None:
+        with self._db.read() as connection:
+            version = self._hosts.refresh(connection)
+        if version != self._reviewed_version:
+            self._db.write(self._review)
+            self._reviewed_version = version
+
+    def _review(self, tx: Transaction) -> None:
+        """Judge again the reports that came before their host was known."""
+        unresolved = reports.c.outcome.in_(
+            [Outcome.UNKNOWN_HOST.value, Outcome.FORBIDDEN_HOST.value]
+        )
+        recent = (
+            sa.select(reports)
+            .where(unresolved, reports.c.received_at > clock.now() - _PATIENCE)
+            .order_by(reports.c.received_at)
+        )
+        candidates = functools.cache(
+            functools.partial(self._hosts.candidates, tx.connection)
+        )
+        for row in tx.execute(recent).all():
+            fences = Fences(row.sender_fences)
+            sender = Sender(row.sender, fences, row.sender_hosts)
+            report = opnfv.parse(json.loads(row.event))
+            verdict = judge(report, sender, candidates)
+            update = reports.update().where(reports.c.id == row.id, unresolved)
+            if verdict.host and tx.changes(update.values(_columns(verdict))):
+                self._pass_on(tx, row.id, row.received_at, sender, verdict)
+
+
+def _columns(verdict: Verdict) -> dict[str, Any]:
+    return {
+        'host': verdict.host,
+        'outcome': verdict.outcome.value,
+        'detail': verdict.detail,
+    }

@@ -1,0 +1,19 @@
+from doctor.core.http.auth import ADMIN, rule
+
+REPORT = rule(
+    'doctor:reports:create',
+    f'{ADMIN} or role:service',
+    'Report a fault with a Keystone token.',
+    'POST /v1/events',
+)
+VOUCH = rule(
+    'doctor:reports:vouch_for_fence',
+    ADMIN,
+    'Be believed when a report says "fenced": true.',
+    'POST /v1/events',
+)
+READ = rule(
+    'doctor:reports:get', ADMIN, 'List what monitors said.', 'GET /v1/reports'
+)
+
+RULES = [REPORT, VOUCH, READ]
