@@ -1,0 +1,177 @@
+"""One POST to a receiver that a tenant chose, and so cannot be trusted.
+
+requests and urllib3 time each read, not the request, so a receiver that drips
+its answer could hold them for ever. Here every step shares one deadline.
+"""
+
+import contextlib
+import http.client
+import io
+import ipaddress
+import socket
+import ssl
+import time
+import urllib.parse
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import urllib3.util
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+_PORTS = {'http': 80, 'https': 443}
+# TCP waits a second before it repeats a SYN that was dropped, as happens when
+# a host's alarms all reach one small receiver. A new attempt is quicker.
+_CONNECT_PATIENCE = (0.1, 0.2, 0.4)
+_MAX_REPLY_BYTES = 64 * 1024
+
+
+class WebhookError(Exception):
+    """Its text never quotes the URL, which may hold a secret."""
+
+
+class ForbiddenAddressError(WebhookError):
+    """The URL leads only to addresses that webhooks may not reach."""
+
+
+def parse_url(text: str) -> urllib3.util.Url:
+    try:
+        url = urllib3.util.parse_url(text)
+    except ValueError:
+        raise ValueError('not a valid URL') from None
+    if url.scheme not in _PORTS or not url.host:
+        raise ValueError('must be an http:// or https:// URL')
+    return url
+
+
+class Webhooks:
+    def __init__(
+        self,
+        timeout: float,
+        may_reach: Callable[[Address], bool],
+        ca_file: str | None = None,
+    ) -> None:
+        self._timeout = timeout
+        self._may_reach = may_reach
+        self._tls = ssl.create_default_context(cafile=ca_file)
+        self._resolver = ThreadPoolExecutor(64, 'resolver')
+
+    def post(
+        self, target: str, body: bytes, headers: Mapping[str, str]
+    ) -> int:
+        """Return the status of the answer. Redirects are not followed."""
+        url = parse_url(target)
+        deadline = _Deadline(self._timeout)
+        headers = {'Host': url.netloc or '', 'Connection': 'close', **headers}
+        if url.auth:
+            login = urllib.parse.unquote(url.auth)
+            headers |= urllib3.util.make_headers(
+                basic_auth=login, basic_auth_encoding='utf-8'
+            )
+        try:
+            with self._connect(url, deadline) as sock:
+                return _exchange(
+                    _Channel(sock, deadline), url.request_uri, body, headers
+                )
+        except TimeoutError:
+            raise WebhookError(f'no answer in {self._timeout:g} s') from None
+        except (OSError, UnicodeError) as error:
+            raise WebhookError(str(error)) from None
+        except http.client.HTTPException:
+            raise WebhookError('the answer is not HTTP') from None
+
+    def _connect(
+        self, url: urllib3.util.Url, deadline: '_Deadline'
+    ) -> socket.socket:
+        host = (url.host or '').strip('[]')
+        port = url.port or _PORTS[url.scheme or '']
+        # What was checked is what is connected to: DNS gets no second say.
+        addresses = list(
+            filter(self._may_reach, self._resolve(host, deadline))
+        )
+        if not addresses:
+            raise ForbiddenAddressError('webhooks may not reach this address')
+        sock = _open(addresses, port, deadline)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if url.scheme == 'https':
+            with sock:  # on success the TLS socket has taken it over
+                sock.settimeout(deadline.left())
+                return self._tls.wrap_socket(sock, server_hostname=host)
+        return sock
+
+    def _resolve(self, host: str, deadline: '_Deadline') -> list[Address]:
+        with contextlib.suppress(ValueError):
+            return [ipaddress.ip_address(host)]
+        # getaddrinfo has no timeout of its own.
+        lookup = self._resolver.submit(
+            socket.getaddrinfo, host, None, type=socket.SOCK_STREAM
+        )
+        try:
+            found = lookup.result(deadline.left())
+        finally:
+            lookup.cancel()
+        return [ipaddress.ip_address(entry[4][0]) for entry in found]
+
+
+class _Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+
+    def left(self) -> float:
+        if (seconds := self._end - time.monotonic()) <= 0:
+            raise TimeoutError
+        return seconds
+
+
+class _Channel(io.RawIOBase):
+    """As much of a socket as http.client uses, under a deadline."""
+
+    def __init__(self, sock: socket.socket, deadline: _Deadline) -> None:
+        self._sock = sock
+        self._deadline = deadline
+
+    def sendall(self, data: bytes) -> None:
+        self._sock.settimeout(self._deadline.left())
+        self._sock.sendall(data)
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(_Channel(self._sock, self._deadline))
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._sock.settimeout(self._deadline.left())
+        return self._sock.recv_into(buffer)
+
+
+def _open(
+    addresses: list[Address], port: int, deadline: _Deadline
+) -> socket.socket:
+    failure: OSError = TimeoutError()
+    for patience in (*_CONNECT_PATIENCE, deadline.left() / len(addresses)):
+        for address in list(addresses):
+            try:
+                return socket.create_connection(
+                    (str(address), port), min(patience, deadline.left())
+                )
+            except TimeoutError as error:
+                failure = error
+            except OSError as error:
+                failure = error
+                addresses.remove(address)
+    raise failure
+
+
+def _exchange(
+    channel: Any, path: str, body: bytes, headers: Mapping[str, str]
+) -> int:
+    connection = http.client.HTTPConnection('')
+    connection.sock = channel
+    connection.request('POST', path, body, headers)
+    with connection.getresponse() as response:
+        # Read and dropped, so that the receiver sees no broken connection.
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            response.read(_MAX_REPLY_BYTES)
+        return response.status

@@ -1,0 +1,1 @@
+"""Alarms, as Aodh has them, and the webhooks that they send."""
