@@ -1,0 +1,1 @@
+"""Turns reports into faults, tells the owners, and sets Nova right."""

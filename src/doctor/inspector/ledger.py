@@ -1,0 +1,150 @@
+"""Writing faults. Every change starts by locking the fault's row."""
+
+import logging
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from doctor.core import clock
+from doctor.core.bus import Outbox
+from doctor.core.database import Transaction
+from doctor.inspector import queries
+from doctor.inspector.fault import Fault, Note, State
+from doctor.inspector.server_plan import Affected, Step
+from doctor.inspector.tables import fault_servers, faults, timeline
+from doctor.messages import ClearedServer, Outcome, ServersCleared
+
+LOG = logging.getLogger(__name__)
+
+_OUTCOMES: dict[Step, Outcome] = {
+    Step.REBOOTED: 'rebooted',
+    Step.STOPPED: 'stopped',
+    Step.FAILED: 'failed',
+}
+# A write, because on Galera FOR UPDATE does not reach the other nodes.
+_LOCK = (
+    faults.update()
+    .where(faults.c.open_host == sa.bindparam('locked_host'))
+    .values(version=faults.c.version + 1)
+)
+
+
+class FaultMovedOnError(Exception):
+    """The fault is no longer as it was when a step was decided."""
+
+
+class Ledger:
+    def __init__(self, outbox: Outbox) -> None:
+        self._outbox = outbox
+
+    def change(
+        self, tx: Transaction, fault: Fault, how: Callable[[Fault], Fault]
+    ) -> Fault:
+        """Apply `how` to the fault as it now stands, if it is still open."""
+        current = lock(tx, fault.host)
+        if current is None or current.id != fault.id:
+            raise FaultMovedOnError(fault.id)
+        changed = how(current)
+        return current if changed == current else self.save(tx, changed)
+
+    def save(
+        self, tx: Transaction, fault: Fault, still_down: Collection[str] = ()
+    ) -> Fault:
+        """Store a locked fault. If it has ended, tell those who heard of it.
+
+        The owners of the servers in `still_down` are not told.
+        """
+        update = faults.update().where(faults.c.id == fault.id)
+        tx.execute(update, _columns(fault))
+        add_notes(tx, fault, fault.notes)
+        if fault.state is State.CLEARED:
+            self._tell_of_end(tx, fault, still_down)
+        return replace(fault, notes=())
+
+    def _tell_of_end(
+        self, tx: Transaction, fault: Fault, still_down: Collection[str]
+    ) -> None:
+        servers = [
+            ClearedServer(
+                id=record.server_id,
+                name=record.name,
+                project_id=record.project_id,
+                outcome=_OUTCOMES.get(record.step, 'left_alone'),
+            )
+            for record in queries.affected(tx.connection, fault.id).values()
+            if record.told_at and record.server_id not in still_down
+        ]
+        if servers:
+            message = ServersCleared(
+                fault_id=fault.id, at=clock.now(), servers=servers
+            )
+            self._outbox.send(tx, message)
+
+
+def lock(tx: Transaction, host: str) -> Fault | None:
+    """The host's open fault, held until the transaction ends."""
+    if tx.execute(_LOCK, {'locked_host': host}).rowcount:
+        return queries.open_fault(tx.connection, host)
+    return None
+
+
+def require_unchanged(tx: Transaction, fault: Fault) -> Fault:
+    """Lock the fault, provided that it has the same state and proof."""
+    current = lock(tx, fault.host)
+    if current is None or _basis(current) != _basis(fault):
+        raise FaultMovedOnError(fault.id)
+    return current
+
+
+def insert(tx: Transaction, fault: Fault) -> None:
+    tx.insert(faults, [_columns(fault) | {'version': 0}])
+    add_notes(tx, fault, fault.notes)
+
+
+def add_notes(tx: Transaction, fault: Fault, notes: Iterable[Note]) -> None:
+    rows = [note._asdict() | {'fault_id': fault.id} for note in notes]
+    tx.insert(timeline, rows)
+    tx.after_commit(lambda: _log(fault, rows))
+
+
+def add_servers(
+    tx: Transaction, fault: Fault, records: Iterable[Affected]
+) -> None:
+    tx.insert(
+        fault_servers, [vars(r) | {'fault_id': fault.id} for r in records]
+    )
+
+
+def update_servers(
+    tx: Transaction, fault: Fault, ids: Collection[str], **values: Any
+) -> None:
+    if ids:
+        chosen = fault_servers.update().where(
+            fault_servers.c.fault_id == fault.id,
+            fault_servers.c.server_id.in_(ids),
+        )
+        tx.execute(chosen.values(values))
+
+
+def _basis(fault: Fault) -> tuple[object, ...]:
+    return fault.id, fault.state, fault.fenced_at
+
+
+def _columns(fault: Fault) -> dict[str, Any]:
+    columns = {k: v for k, v in vars(fault).items() if k != 'notes'}
+    is_open = fault.state is not State.CLEARED
+    return columns | {'open_host': fault.host if is_open else None}
+
+
+def _log(fault: Fault, notes: list[dict[str, Any]]) -> None:
+    for note in notes:
+        subject = note['server_id'] or fault.host
+        LOG.info(
+            'Fault %s: %s %s: %s',
+            fault.id,
+            subject,
+            note['step'],
+            note['detail'],
+        )

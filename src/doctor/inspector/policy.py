@@ -1,0 +1,30 @@
+from doctor.core.http.auth import ADMIN, rule
+
+READ_HOSTS = rule(
+    'doctor:hosts:get',
+    ADMIN,
+    'See hosts and their servers.',
+    'GET /v1/hosts',
+    'GET /v1/hosts/{host}',
+)
+READ_FAULTS = rule(
+    'doctor:faults:get',
+    ADMIN,
+    'See faults, which name hosts and the servers of all projects.',
+    'GET /v1/faults',
+    'GET /v1/faults/{fault_id}',
+)
+CONFIRM = rule(
+    'doctor:faults:confirm',
+    ADMIN,
+    'Vouch that a host is off.',
+    'POST /v1/faults/{fault_id}/confirm',
+)
+CLEAR = rule(
+    'doctor:faults:clear',
+    ADMIN,
+    "Withdraw all monitors' reports of a fault.",
+    'POST /v1/faults/{fault_id}/clear',
+)
+
+RULES = [READ_HOSTS, READ_FAULTS, CONFIRM, CLEAR]

@@ -1,0 +1,76 @@
+"""Gives every open fault its turns, several hosts at a time."""
+
+import logging
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from doctor.core.leases import LeaseLostError
+from doctor.core.loop import Loop, log_failure
+from doctor.core.runtime import Runtime
+from doctor.inspector import queries
+from doctor.inspector.host_work import HostWork
+from doctor.inspector.server_work import lease_name
+
+LOG = logging.getLogger(__name__)
+
+_PARALLEL_HOSTS = 8
+
+
+class Reconciler:
+    def __init__(self, runtime: Runtime, work: HostWork) -> None:
+        self._db = runtime.db
+        self._leases = runtime.leases
+        self._work = work
+        self._interval: float = runtime.conf.inspector.poll_interval
+        self._lock = threading.Lock()
+        self._due: dict[str, float] = {}
+        self._busy: set[str] = set()
+        self._pool = ThreadPoolExecutor(_PARALLEL_HOSTS, 'host')
+        self._loop = Loop('reconciling', self._dispatch, self._interval)
+
+    def start(self) -> None:
+        self._loop.start()
+
+    def stop(self) -> None:
+        """Calls under way are finished, so that their outcome is known."""
+        self._loop.stop()
+        self._work.stop()
+        self._pool.shutdown(cancel_futures=True)
+
+    def wake(self, host: str) -> None:
+        with self._lock:
+            self._due[host] = 0
+        self._loop.wake()
+
+    def _dispatch(self) -> float:
+        with self._db.read() as connection:
+            hosts = {fault.host for fault in queries.open_faults(connection)}
+        now = time.monotonic()
+        with self._lock:
+            finished = self._due.keys() - hosts - self._busy
+            for host in finished:
+                del self._due[host]
+            for host in hosts - self._busy:
+                if self._due.get(host, 0) <= now:
+                    self._due[host] = now + self._interval
+                    self._busy.add(host)
+                    self._pool.submit(self._take_turn, host)
+            waits = [self._due[host] - now for host in hosts - self._busy]
+        for host in finished:
+            self._leases.release(lease_name(host))
+        return min([self._interval, *waits])
+
+    def _take_turn(self, host: str) -> None:
+        more = False
+        try:
+            more = self._work.step(host)
+        except LeaseLostError:
+            LOG.warning('Another inspector has taken over %s', host)
+        except Exception as error:
+            log_failure(f'The next step for {host}', error)
+        with self._lock:
+            self._busy.discard(host)
+            if more:
+                self._due[host] = 0
+        self._loop.wake()

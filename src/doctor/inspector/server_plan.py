@@ -1,0 +1,164 @@
+"""The next step for one server of a fault, and the reason for it. No I/O."""
+
+import enum
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Final, NamedTuple
+
+from doctor.inventory.model import Server
+
+
+class Step(enum.StrEnum):
+    UNTOUCHED = 'untouched'
+    DUE = 'due'
+    RESETTING = 'resetting'  # an intent: Nova may or may not have the call
+    RESET = 'reset'
+    REVIVING = 'reviving'  # an intent too
+    REVIVAL_ACCEPTED = 'revival_accepted'
+    REBOOTED = 'rebooted'
+    STOPPED = 'stopped'
+    LEFT_ALONE = 'left_alone'
+    FAILED = 'failed'
+
+
+class Call(enum.Enum):
+    RESET = enum.auto()
+    REBOOT = enum.auto()
+    STOP = enum.auto()
+
+
+TO_RESET: Final = frozenset({Step.DUE, Step.RESETTING})
+# Doctor has put these servers in error, or may have.
+TO_REVIVE: Final = frozenset(
+    {Step.RESETTING, Step.RESET, Step.REVIVING, Step.REVIVAL_ACCEPTED}
+)
+
+_RESETTABLE: Final = {'active', 'paused', 'rescued'}
+# A resized guest runs too, and Nova's "error" does not say that it does not.
+_MAY_BE_RUNNING: Final = {*_RESETTABLE, 'resized', 'building', 'error'}
+# A reset clears the task, which would break a move or an evacuation, and
+# would forget the owner's wish to stop or delete.
+_TASKS_TO_RESPECT: Final = (
+    'rebuild',
+    'migrating',
+    'resize',
+    'shelving',
+    'deleting',
+    'soft-deleting',
+    'powering-off',
+    'suspending',
+)
+_REVIVAL_DEADLINE: Final = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Affected:
+    """A server's part in a fault."""
+
+    server_id: str
+    name: str
+    project_id: str
+    told_at: datetime | None = None
+    step: Step = Step.UNTOUCHED
+    reason: str = ''
+    earlier_state: str | None = None  # Nova keeps no record of it
+    # Of the latest intent: when, and the server's `updated` just before.
+    asked_at: datetime | None = None
+    updated_at: datetime | None = None
+
+
+class Move(NamedTuple):
+    step: Step
+    reason: str
+    call: Call | None = None  # to be made once `step` is committed
+
+
+@dataclass(frozen=True)
+class Situation:
+    host: str
+    now: datetime
+    # How long after its intent a call can still take effect.
+    call_lifetime: timedelta
+    reboot: bool
+
+
+def may_be_running(server: Server) -> bool:
+    return server.state in _MAY_BE_RUNNING
+
+
+def while_off(
+    record: Affected, server: Server | None, situation: Situation
+) -> Move | None:
+    """The move for a server of a fenced host; None to look again later."""
+    if server is None or server.host != situation.host:
+        return _gone(server)
+    if record.step is Step.RESETTING:
+        if server.state == 'error':
+            return Move(Step.RESET, f'it was {record.earlier_state}')
+        if _may_still_land(record, situation):
+            return None
+    if server.task and server.task.startswith(_TASKS_TO_RESPECT):
+        return Move(Step.LEFT_ALONE, f'its task is {server.task}')
+    if server.state not in _RESETTABLE:
+        return Move(Step.LEFT_ALONE, f'its state is {server.state}')
+    return Move(Step.RESETTING, f'it was {server.state}', Call.RESET)
+
+
+def once_back(
+    record: Affected, server: Server | None, situation: Situation
+) -> Move | None:
+    """The move for a server that Doctor reset; None to look again later."""
+    if server is None or server.host != situation.host:
+        return _gone(server)
+    if record.step in (Step.REVIVING, Step.REVIVAL_ACCEPTED):
+        return _follow_revival(record, server, situation)
+    if server.state != 'error':
+        if record.step is Step.RESETTING and _may_still_land(
+            record, situation
+        ):
+            return None
+        return Move(Step.LEFT_ALONE, f'its state is {server.state} by now')
+    # A reboot that was sent to the dead host is stuck, and may be repeated.
+    if server.task and not server.task.startswith('reboot'):
+        return Move(Step.LEFT_ALONE, f'its task is {server.task}')
+    return _revival(record, situation)
+
+
+def _revival(record: Affected, situation: Situation) -> Move:
+    # A paused or rescued server was not serving; a reboot would make it.
+    if situation.reboot and record.earlier_state == 'active':
+        return Move(Step.REVIVING, 'hard reboot', Call.REBOOT)
+    return Move(Step.REVIVING, 'stop', Call.STOP)
+
+
+def _follow_revival(
+    record: Affected, server: Server, situation: Situation
+) -> Move | None:
+    assert record.asked_at is not None
+    if server.task:
+        if situation.now < record.asked_at + _REVIVAL_DEADLINE:
+            return None
+        return Move(Step.FAILED, f'its task {server.task} does not end')
+    if server.state == 'active':
+        return Move(Step.REBOOTED, 'it runs again')
+    if server.state == 'stopped':
+        return Move(Step.STOPPED, 'its owner can start it')
+    if server.state != 'error':
+        return Move(Step.LEFT_ALONE, f'its state is {server.state} by now')
+    if record.step is Step.REVIVING and server.updated_at == record.updated_at:
+        # Nova would have touched the record if the call had reached it.
+        if _may_still_land(record, situation):
+            return None
+        return _revival(record, situation)
+    return Move(Step.FAILED, 'Nova tried, and left it in error')
+
+
+def _gone(server: Server | None) -> Move:
+    if server is None:
+        return Move(Step.LEFT_ALONE, 'it was deleted')
+    return Move(Step.LEFT_ALONE, f'it has moved to {server.host or "no host"}')
+
+
+def _may_still_land(record: Affected, situation: Situation) -> bool:
+    assert record.asked_at is not None
+    return situation.now < record.asked_at + situation.call_lifetime

@@ -1,0 +1,143 @@
+"""Carrying out the moves of a fault's servers: in parallel, with a bound."""
+
+import threading
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import timedelta
+from http import HTTPStatus
+
+from doctor.core import clock
+from doctor.core.database import Transaction
+from doctor.core.runtime import Runtime
+from doctor.drivers.errors import RefusedError
+from doctor.drivers.nova import Nova
+from doctor.inspector import ledger, server_plan
+from doctor.inspector.fault import Fault, Note, State
+from doctor.inspector.server_plan import Affected, Call, Move, Situation, Step
+from doctor.inventory.model import Server
+
+# No server is started on once the look at its host is this many seconds old.
+_ROUND_SECONDS = 2
+_ABOUT_THE_SERVER = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
+_ONCE_ACCEPTED = {
+    Step.RESETTING: Step.RESET,
+    Step.REVIVING: Step.REVIVAL_ACCEPTED,
+}
+
+
+def lease_name(host: str) -> str:
+    return f'host:{host}'
+
+
+class ServerWork:
+    def __init__(self, runtime: Runtime, nova: Nova) -> None:
+        options = runtime.conf.inspector
+        self._db = runtime.db
+        self._leases = runtime.leases
+        self._nova = nova
+        self._reboot = options.recovery_action.lower() == 'reboot'
+        self._pool = ThreadPoolExecutor(options.max_parallel_servers, 'server')
+        self._stopping = threading.Event()
+        self._calls: dict[Call, Callable[[str], None]] = {
+            Call.RESET: nova.reset_to_error,
+            Call.REBOOT: nova.hard_reboot,
+            Call.STOP: nova.stop,
+        }
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def round(self, fault: Fault, records: Collection[Affected]) -> bool:
+        """Give each server one move, and tell whether to go on at once."""
+        deadline = time.monotonic() + _ROUND_SECONDS
+        # Those that were never asked about, or longest ago, come first.
+        queue = sorted(records, key=lambda r: r.asked_at or fault.opened_at)
+
+        def attempt(record: Affected) -> bool:
+            if self._stopping.is_set():
+                return False
+            return time.monotonic() > deadline or self._move(fault, record)
+
+        attempts = [self._pool.submit(attempt, record) for record in queue]
+        wait(attempts)  # all of them, so that one failure holds up no other
+        progress = [attempt.result() for attempt in attempts]
+        return any(progress)
+
+    def _move(self, fault: Fault, record: Affected) -> bool:
+        server = self._nova.get_server(record.server_id)
+        situation = Situation(
+            fault.host,
+            clock.now(),
+            # Connecting and reading each have the timeout.
+            call_lifetime=timedelta(seconds=2 * self._nova.timeout),
+            reboot=self._reboot,
+        )
+        off = fault.state is State.FENCED
+        plan = server_plan.while_off if off else server_plan.once_back
+        move = plan(record, server, situation)
+        if move is None:
+            return False
+        if move.call and server:
+            self._commit_intent(fault, record, server, move)
+            move = self._call(fault, record, move, self._calls[move.call])
+        self._record(fault, record, move)
+        return True
+
+    def _commit_intent(
+        self, fault: Fault, record: Affected, server: Server, move: Move
+    ) -> None:
+        resetting = move.call is Call.RESET
+
+        def work(tx: Transaction) -> None:
+            ledger.require_unchanged(tx, fault)
+            self._leases.check(tx, lease_name(fault.host))
+            ledger.update_servers(
+                tx,
+                fault,
+                [server.id],
+                step=move.step,
+                reason=move.reason,
+                earlier_state=server.state
+                if resetting
+                else record.earlier_state,
+                asked_at=clock.now(),
+                updated_at=server.updated_at,
+            )
+
+        self._db.write(work)
+
+    def _call(
+        self,
+        fault: Fault,
+        record: Affected,
+        intent: Move,
+        call: Callable[[str], None],
+    ) -> Move:
+        """If no clear answer comes, the intent stays for a later look."""
+        try:
+            call(record.server_id)
+        except RefusedError as error:
+            if error.status in _ABOUT_THE_SERVER:
+                return Move(Step.FAILED, str(error))
+            # Nothing happened, and it may work once somebody mends the cause.
+            self._db.write(
+                lambda tx: ledger.update_servers(
+                    tx, fault, [record.server_id], step=record.step
+                )
+            )
+            raise
+        return Move(_ONCE_ACCEPTED[intent.step], intent.reason)
+
+    def _record(self, fault: Fault, record: Affected, move: Move) -> None:
+        id = record.server_id
+        note = Note(clock.now(), f'server_{move.step}', move.reason, id)
+
+        def work(tx: Transaction) -> None:
+            self._leases.check(tx, lease_name(fault.host))
+            ledger.update_servers(
+                tx, fault, [id], step=move.step, reason=move.reason
+            )
+            ledger.add_notes(tx, fault, [note])
+
+        self._db.write(work)

@@ -1,0 +1,137 @@
+"""Keeping the map of hosts and servers current, and a copy of it stored."""
+
+import functools
+import logging
+import threading
+from collections.abc import Callable
+
+from doctor.core.database import in_chunks
+from doctor.core.loop import Loop
+from doctor.core.runtime import Runtime
+from doctor.core.transport import Listener, Notification, Transport
+from doctor.drivers import nova_notifications
+from doctor.drivers.errors import CloudError
+from doctor.drivers.nova import Nova
+from doctor.drivers.nova_notifications import ServerNews
+from doctor.inventory import queries, store
+from doctor.inventory.server_map import ServerMap
+
+LOG = logging.getLogger(__name__)
+
+_HOSTS_INTERVAL = 60
+_RETRY_DELAY = 2
+# At start, how long a fresh map is waited for when an older one is at hand.
+_PATIENCE = 2
+
+
+class Tracker:
+    def __init__(
+        self,
+        runtime: Runtime,
+        nova: Nova,
+        servers: ServerMap,
+        on_news: Callable[[ServerNews, str], None],
+    ) -> None:
+        conf = runtime.conf
+        self._db = runtime.db
+        self._nova = nova
+        self._servers = servers
+        self._on_news = on_news
+        self._seen_hosts: set[str | None] = {None}
+        self._hosts_loaded = threading.Event()
+        self._servers_loaded = threading.Event()
+        self._listener = Listener(
+            Transport(conf, 'nova', 'notification_transport_url'),
+            nova_notifications.EXCHANGE,
+            conf.nova.notification_topics,
+            self._hear,
+            # Every replica has a map, so each needs every notification.
+            pool=f'doctor-inspector.{conf.host}',
+        )
+        self._host_reader = Loop(
+            'listing hosts', self._read_hosts, _HOSTS_INTERVAL
+        )
+        self._loops = [
+            self._host_reader,
+            Loop('snapshot', self._snapshot, conf.inspector.snapshot_interval),
+            Loop('saving the map', self._save, interval=0.25),
+        ]
+
+    def start(self) -> None:
+        """Return once there is a map to work from."""
+        with self._db.read() as connection:
+            self._servers.restore(queries.servers(connection))
+        patience = _PATIENCE if len(self._servers) else None
+        # Listening comes first, so that no change falls between the two.
+        self._listener.start()
+        for loop in self._loops:
+            loop.start()
+        if self._servers_loaded.wait(patience):
+            self._hosts_loaded.wait(patience)
+        else:
+            LOG.warning('Nova is slow to answer; starting on the stored map')
+        LOG.info('The map holds %d servers', len(self._servers))
+
+    def stop(self) -> None:
+        self._listener.stop()
+        for loop in self._loops:
+            loop.stop()
+
+    def _hear(self, heard: Notification) -> None:
+        try:
+            news = nova_notifications.read(
+                heard.event_type, heard.payload, heard.timestamp
+            )
+        except ValueError as error:
+            LOG.warning(
+                'Cannot read %s %s: %s', heard.event_type, heard.id, error
+            )
+            return
+        if news is None:
+            return
+        if news.deleted:
+            self._servers.delete(news.server.id)
+        elif self._servers.update(news.server):
+            if news.server.host not in self._seen_hosts:
+                self._seen_hosts.add(news.server.host)
+                self._host_reader.wake()
+            self._on_news(news, heard.id)
+
+    def _read_hosts(self) -> float | None:
+        try:
+            hosts = self._nova.list_hosts()
+        except CloudError as error:
+            LOG.warning('Cannot list the hosts: %s', error)
+            return _RETRY_DELAY
+        self._db.write(lambda tx: store.save_hosts(tx, hosts))
+        self._seen_hosts.update(host.name for host in hosts)
+        self._hosts_loaded.set()
+        return None
+
+    def _snapshot(self) -> float | None:
+        try:
+            unlisted = self._servers.correct(self._nova.list_servers())
+        except CloudError as error:
+            LOG.warning('Cannot list the servers: %s', error)
+            return _RETRY_DELAY
+        try:
+            self._look_up(unlisted)
+        except CloudError as error:
+            LOG.warning('Servers that Nova did not list are kept: %s', error)
+        self._servers_loaded.set()
+        return None
+
+    def _look_up(self, server_ids: set[str]) -> None:
+        for id in server_ids:
+            if server := self._nova.get_server(id):
+                self._servers.update(server)
+            else:
+                self._servers.delete(id)
+
+    def _save(self) -> None:
+        with self._servers.saving() as changes:
+            # Short transactions, since a fault may be waiting to commit.
+            for chunk in in_chunks(sorted(changes.items()), size=200):
+                self._db.write(
+                    functools.partial(store.save_servers, changes=dict(chunk))
+                )
