@@ -1,0 +1,42 @@
+"""Faults as lines for a terminal."""
+
+from datetime import datetime
+
+from doctor.client.client import Json
+
+
+def printable(text: str) -> str:
+    """Names come from tenants and monitors, and must not steer a terminal."""
+    return ''.join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def timeline_lines(fault: Json) -> list[str]:
+    start = datetime.fromisoformat(fault['opened_at'])
+    names = {
+        server['server_id']: server['name'] for server in fault['servers']
+    }
+    width = max(len(entry['step']) for entry in fault['timeline'])
+    lines = []
+    for entry in fault['timeline']:
+        offset = (datetime.fromisoformat(entry['at']) - start).total_seconds()
+        subject = names.get(entry['server_id'])
+        detail = (
+            f'{subject}: {entry["detail"]}' if subject else entry['detail']
+        )
+        lines.append(f'{offset:+9.3f} s  {entry["step"]:{width}}  {detail}')
+    return lines
+
+
+def server_lines(fault: Json) -> list[str]:
+    return [
+        f'{s["server_id"]}  {s["name"]}  {s["step"]}  {s["reason"]}'.rstrip()
+        for s in fault['servers']
+    ]
+
+
+def delivery_lines(fault: Json) -> list[str]:
+    return [
+        f'{d["event_type"]} for {d["resource_id"]}: {d["state"]}'
+        + (f' ({d["last_error"]})' if d['last_error'] else '')
+        for d in fault['deliveries']
+    ]

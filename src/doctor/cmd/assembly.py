@@ -1,0 +1,83 @@
+"""Putting services together, one to a process or all in one."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+
+from oslo_config import cfg
+
+import doctor.inspector.service
+import doctor.notifier.service
+from doctor.cmd.options import list_rules
+from doctor.core import local_transport, migrations
+from doctor.core.config import ConfigError
+from doctor.core.http import app, auth
+from doctor.core.http.server import Server
+from doctor.core.runtime import Part, Runtime, running
+from doctor.inspector.api import InspectorApi
+from doctor.monitor.api import ReportsApi
+from doctor.monitor.door import MonitorDoor
+from doctor.monitor.intake import Intake
+from doctor.notifier.api import AlarmsApi, as_aodh_error
+
+
+def _monitor(runtime: Runtime) -> list[Part]:
+    conf, keystone = runtime.conf, None
+    if auth.is_configured(conf):  # monitors' own tokens need none
+        keystone = auth.Keystone(conf, list_rules())
+    intake = Intake(runtime)
+    routes = MonitorDoor(runtime.db, intake, keystone).routes()
+    door = app.create('doctor-monitor', runtime.db, routes)
+    return [intake, Server(door, conf, 'monitor')]
+
+
+def _api(runtime: Runtime) -> list[Part]:
+    keystone = auth.Keystone(runtime.conf, list_rules())
+    routes = [
+        *AlarmsApi(runtime.db).routes(keystone),
+        *InspectorApi(runtime).routes(keystone),
+        *ReportsApi(runtime.db).routes(keystone),
+    ]
+    door = app.create('doctor-api', runtime.db, routes, {'/v2': as_aodh_error})
+    return [Server(door, runtime.conf, 'api')]
+
+
+# The inspector comes last, since it alone may have to wait for Nova.
+SERVICES: dict[str, Callable[[Runtime], list[Part]]] = {
+    'notifier': doctor.notifier.service.parts,
+    'api': _api,
+    'monitor': _monitor,
+    'inspector': doctor.inspector.service.parts,
+}
+
+
+class Assembly:
+    """Checks the configuration when made; does nothing else until run."""
+
+    def __init__(self, conf: cfg.ConfigOpts, names: Iterable[str]) -> None:
+        self.runtime = Runtime(conf)
+        self.urls: dict[str, str] = {}
+        self._parts: list[Part] = [self.runtime]
+        names = list(names)
+        if len(names) < len(SERVICES):
+            _require_shared_infrastructure(self.runtime)
+        for name in names:
+            for part in SERVICES[name](self.runtime):
+                self._parts.append(part)
+                if isinstance(part, Server):
+                    self.urls[name] = part.url
+        # A shared database is upgraded by its operator, and only once.
+        if self.runtime.db.is_sqlite:
+            migrations.upgrade(self.runtime.db)
+        migrations.require_current(self.runtime.db)
+
+    def running(self) -> contextlib.AbstractContextManager[None]:
+        return running(self._parts)
+
+
+def _require_shared_infrastructure(runtime: Runtime) -> None:
+    if runtime.db.is_sqlite:
+        problem = 'separate services need MariaDB or PostgreSQL'
+        raise ConfigError('database', 'connection', problem)
+    if runtime.conf.transport_url.startswith(local_transport.SCHEME):
+        problem = 'separate services need a broker, such as rabbit://'
+        raise ConfigError('DEFAULT', 'transport_url', problem)

@@ -1,0 +1,142 @@
+"""The commands of `doctor` that run services rather than call them.
+
+Each imports the services only when run, so that the others start quickly.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import json
+import shlex
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cliff.command import Command
+
+if TYPE_CHECKING:
+    from doctor.cmd.sandbox import Addresses, Sandbox
+
+_MAX_HOSTS, _MAX_SERVERS_PER_HOST = 10_000, 1000
+
+
+class ServeCommand(Command):
+    """Run all services in one process."""
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        _add_config_file(parser, 'default: /etc/doctor/doctor.conf')
+        return parser
+
+    def take_action(self, args: argparse.Namespace) -> None:
+        from doctor.cmd import assembly, services
+
+        argv = [f'--config-file={file}' for file in args.config_file]
+        if self.app.options.debug:
+            argv.append('--debug')
+        services.serve('doctor', assembly.SERVICES, argv)
+
+
+class DemoCommand(Command):
+    """Play a host failure on a simulated cloud, from start to end."""
+
+    def take_action(self, args: argparse.Namespace) -> None:
+        from doctor.cmd import demo
+
+        with _sandbox(None, hosts=3, servers_per_host=4) as sandbox:
+            demo.play(sandbox, lambda line: print(line, flush=True))
+
+
+class SandboxCommand(Command):
+    """Run Doctor on a simulated cloud, for real clients to try."""
+
+    def get_parser(self, prog_name: str) -> Any:
+        parser = super().get_parser(prog_name)
+        parser.add_argument(
+            '--hosts', type=_up_to(_MAX_HOSTS), default=3, metavar='N'
+        )
+        parser.add_argument(
+            '--servers-per-host',
+            type=_up_to(_MAX_SERVERS_PER_HOST),
+            default=4,
+            metavar='M',
+        )
+        parser.add_argument(
+            '--state-dir',
+            type=Path,
+            metavar='DIR',
+            help='keep the database, the cloud and the log here, and go on '
+            'from them next time',
+        )
+        _add_config_file(parser, "read after the sandbox's own settings")
+        parser.add_argument(
+            '-f', '--format', choices=['text', 'json'], default='text'
+        )
+        return parser
+
+    def take_action(self, args: argparse.Namespace) -> None:
+        from doctor.core.runtime import until_signalled, wait_forever
+
+        size = args.hosts, args.servers_per_host
+        with (
+            until_signalled(),
+            _sandbox(args.state_dir, *size, *args.config_file) as sandbox,
+            sandbox.running() as addresses,
+        ):
+            if args.format == 'json':
+                print(json.dumps(dataclasses.asdict(addresses)), flush=True)
+            else:
+                print(_invitation(addresses), flush=True)
+            wait_forever()
+
+
+@contextlib.contextmanager
+def _sandbox(
+    state_dir: Path | None, hosts: int, servers_per_host: int, *files: str
+) -> Iterator['Sandbox']:
+    from doctor.cmd import startup
+    from doctor.cmd.sandbox import Sandbox
+
+    with tempfile.TemporaryDirectory(prefix='doctor-') as scratch:
+        with startup.checked('doctor'):
+            folder = state_dir or Path(scratch)
+            sandbox = Sandbox(folder, hosts, servers_per_host, files)
+            startup.set_up_logging(sandbox.conf)
+        yield sandbox
+
+
+def _add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
+    parser.add_argument(
+        '--config-file',
+        action='append',
+        default=[],
+        metavar='FILE',
+        help=f'may be repeated; {note}',
+    )
+
+
+def _up_to(limit: int) -> Any:
+    def count(text: str) -> int:
+        if not 0 <= int(text) <= limit:
+            raise argparse.ArgumentTypeError(f'must be from 0 to {limit}')
+        return int(text)
+
+    return count
+
+
+def _invitation(at: 'Addresses') -> str:
+    return f"""\
+Doctor is running on a simulated cloud. Ctrl-C ends it.
+
+  API            {at.api}
+  Monitor        {at.monitor}
+  Monitor token  {at.monitor_token}
+  Simulator      {at.simulator}
+
+In another terminal (the other clouds are tenant-a and tenant-b):
+
+  export OS_CLIENT_CONFIG_FILE={shlex.quote(at.clouds)} OS_CLOUD=admin
+  curl -X PUT -d '{{"power": "off"}}' {at.simulator}/hosts/compute1
+  doctor fault report compute1 --fenced
+  doctor fault show compute1"""

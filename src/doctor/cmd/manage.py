@@ -1,0 +1,109 @@
+"""`doctor-manage`: what needs the database and no running service."""
+
+import argparse
+import re
+import sys
+from typing import Any
+
+from oslo_config import cfg
+
+from doctor.cmd import options, startup
+from doctor.core import migrations
+from doctor.core.database import Database
+from doctor.monitor import tokens
+from doctor.monitor.reports import Fences
+
+PROGRAM = 'doctor-manage'
+
+
+def main() -> None:
+    command = cfg.SubCommandOpt('command', title='commands', handler=_declare)
+    with startup.checked(PROGRAM):
+        conf = options.load(sys.argv[1:], PROGRAM, [command])
+        # No timeout: a migration may take long.
+        db = Database(conf.database.connection, timeout=None)
+        try:
+            conf.command.run(db, conf.command)
+        except tokens.MonitorError as error:
+            sys.exit(f'{PROGRAM}: {error}')
+        finally:
+            db.close()
+
+
+def _upgrade(db: Database, args: Any) -> None:
+    """bring the schema up to date"""
+    migrations.upgrade(db)
+    _version(db, args)
+
+
+def _version(db: Database, args: Any) -> None:
+    """print the schema's version"""
+    print(migrations.version(db) or 'none')
+
+
+def _add(db: Database, args: Any) -> None:
+    """register a monitor and print its token"""
+    migrations.require_current(db)
+    fences, hosts = Fences(args.fences), args.hosts
+    print(db.write(lambda tx: tokens.add(tx, args.monitor, fences, hosts)))
+
+
+def _list(db: Database, args: Any) -> None:
+    """list the monitors"""
+    migrations.require_current(db)
+    with db.read() as connection:
+        for monitor in tokens.registered(connection):
+            hosts = ','.join(monitor.hosts) or 'any'
+            print(f'{monitor.name}\tfences={monitor.fences}\thosts={hosts}')
+
+
+def _remove(db: Database, args: Any) -> None:
+    """remove a monitor; its token stops working at once"""
+    migrations.require_current(db)
+    if not db.write(lambda tx: tokens.remove(tx, args.monitor)):
+        raise tokens.MonitorError(f'there is no monitor {args.monitor}')
+
+
+def _host_names(text: str) -> list[str]:
+    if names := re.findall(r'[^\s,;]+', text):
+        return names
+    # An unset shell variable must not make a token that is good everywhere.
+    raise argparse.ArgumentTypeError('names no host')
+
+
+def _declare(commands: Any) -> None:
+    def group(name: str, help: str) -> Any:
+        return commands.add_parser(name, help=help).add_subparsers(
+            required=True, metavar='ACTION'
+        )
+
+    def action(group: Any, run: Any) -> Any:
+        parser = group.add_parser(run.__name__.strip('_'), help=run.__doc__)
+        parser.set_defaults(run=run)
+        return parser
+
+    db = group('db', 'the schema')
+    action(db, _upgrade)
+    action(db, _version)
+
+    monitor = group('monitor', "monitors' tokens")
+    action(monitor, _list)
+    action(monitor, _remove).add_argument('monitor', metavar='NAME')
+    add = action(monitor, _add)
+    add.add_argument('monitor', metavar='NAME')
+    add.add_argument(
+        '--fences',
+        type=str.lower,
+        choices=[choice.value for choice in Fences],
+        default=Fences.NEVER,
+        help='when its report proves that the host is off: never (the '
+        'default), when it has stated "fenced": true, or always',
+    )
+    add.add_argument(
+        '--hosts',
+        type=_host_names,
+        action='extend',
+        default=[],
+        metavar='HOST,...',
+        help='the only hosts on which it may report',
+    )

@@ -1,0 +1,68 @@
+"""All of doctor.conf and all policy rules, gathered in one place."""
+
+import collections
+from collections.abc import Sequence
+
+from oslo_config import cfg
+from oslo_log import log
+from oslo_policy.policy import RuleDefault
+
+import doctor.inspector.options
+import doctor.inspector.policy
+import doctor.monitor.options
+import doctor.monitor.policy
+import doctor.notifier.options
+import doctor.notifier.policy
+from doctor.core import config, transport
+from doctor.core.http import auth
+from doctor.core.http.server import listen_options
+from doctor.drivers import session
+
+_OWN: list[config.Sections] = [
+    config.OPTIONS,
+    {'api': listen_options(port=12340)},
+    doctor.monitor.options.OPTIONS,
+    doctor.inspector.options.OPTIONS,
+    doctor.notifier.options.OPTIONS,
+]
+# No library has options in these, so an unknown one is a mistake.
+_STRICT_SECTIONS = ('api', 'monitor', 'inspector', 'notifier')
+_QUIET_LIBRARIES = ['alembic=WARN', 'waitress=WARN', 'waitress.queue=ERROR']
+
+
+def load(
+    argv: Sequence[str],
+    program: str = 'doctor',
+    cli_options: Sequence[cfg.Opt] = (),
+) -> cfg.ConfigOpts:
+    """Read and check the configuration that a command line names."""
+    conf = cfg.ConfigOpts()
+    conf.register_cli_opts(cli_options)
+    for sections in _OWN:
+        config.register(conf, sections)
+    for library in (log, transport, auth, session):
+        library.register_options(conf)
+    conf.set_default('use_stderr', True)
+    levels = [*log.get_default_log_levels(), *_QUIET_LIBRARIES]
+    conf.set_default('default_log_levels', levels)
+    conf(list(argv), project='doctor', prog=program)
+    config.check_spelling(conf, _STRICT_SECTIONS)
+    config.check_values(conf)
+    return conf
+
+
+def list_options() -> list[tuple[str, list[cfg.Opt]]]:
+    """For oslo-config-generator."""
+    merged = collections.defaultdict(list, session.list_options())
+    for sections in _OWN:
+        for section, options in sections.items():
+            merged[section].extend(options)
+    return list(merged.items())
+
+
+def list_rules() -> list[RuleDefault]:
+    return [
+        *doctor.monitor.policy.RULES,
+        *doctor.inspector.policy.RULES,
+        *doctor.notifier.policy.RULES,
+    ]

@@ -1,0 +1,38 @@
+"""`doctor-monitor` and the other services."""
+
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+
+from doctor.cmd import options, startup
+from doctor.cmd.assembly import Assembly
+from doctor.core.runtime import until_signalled, wait_forever
+
+LOG = logging.getLogger(__name__)
+
+
+def serve(program: str, services: Iterable[str], argv: Sequence[str]) -> None:
+    with until_signalled():
+        with startup.checked(program):
+            conf = options.load(argv, program)
+            assembly = Assembly(conf, services)
+            startup.set_up_logging(conf)
+        with assembly.running():
+            LOG.info('%s is ready', program)
+            wait_forever()
+
+
+def api() -> None:
+    serve('doctor-api', ['api'], sys.argv[1:])
+
+
+def inspector() -> None:
+    serve('doctor-inspector', ['inspector'], sys.argv[1:])
+
+
+def monitor() -> None:
+    serve('doctor-monitor', ['monitor'], sys.argv[1:])
+
+
+def notifier() -> None:
+    serve('doctor-notifier', ['notifier'], sys.argv[1:])
