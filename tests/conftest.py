@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from doctor.cmd import assembly  # noqa: F401 (it declares every table)
+from doctor.core import migrations
+from doctor.core.database import Database
+from tests.support import servers
+from tests.support.receiver import Receiver
+
+hypothesis.settings.register_profile(
+    'seeded', derandomize=True, database=None, deadline=None
+)
+hypothesis.settings.load_profile('seeded')
+
+
+@pytest.fixture(params=servers.DATABASES)
+def database_url(request, tmp_path):
+    with servers.database(request.param, tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def db(database_url):
+    db = Database(database_url)
+    migrations.upgrade(db)
+    yield db
+    db.close()
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def sample():
+    """Reads a message that was captured from real OpenStack."""
+    folder = Path(__file__).parent / 'samples'
+    return lambda name: json.loads((folder / name).read_bytes())
