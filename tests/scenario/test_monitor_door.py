@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from doctor.core.http.inputs import MAX_BODY_BYTES
 from doctor.monitor import tokens
+from tests.support.waiting import wait_until
 from tests.support.world import event
 
 DOWN = event('compute1')
@@ -49,9 +50,9 @@ def test_who_may_report(world):
     assert status(headers={'X-Auth-Token': 'not-a-token'}) == 401
     assert status(headers={'X-Auth-Token': world.token + '0'}) == 401
     assert status(headers={'X-Roles': 'admin', 'X-Project-Id': 'p'}) == 401
-    world.doctor.db.write(lambda tx: tokens.remove(tx, 'watch'))
-    assert status(auth=('anyone', world.token)) == 401
     assert len(world.operator.reports()) == 3
+    world.doctor.db.write(lambda tx: tokens.remove(tx, 'watch'))
+    wait_until(lambda: status(auth=('anyone', world.token)) == 401)
 
 
 def test_libcurl_is_challenged_for_its_password(world):

@@ -17,6 +17,7 @@ from doctor.inspector.api import InspectorApi
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
 from doctor.monitor.intake import Intake
+from doctor.monitor.tokens import Keyring
 from doctor.notifier.api import AlarmsApi, as_aodh_error
 
 
@@ -24,10 +25,10 @@ def _monitor(runtime: Runtime) -> list[Part]:
     conf, keystone = runtime.conf, None
     if auth.is_configured(conf):  # monitors' own tokens need none
         keystone = auth.Keystone(conf, list_rules())
-    intake = Intake(runtime)
-    routes = MonitorDoor(runtime.db, intake, keystone).routes()
+    intake, keyring = Intake(runtime), Keyring(runtime.db)
+    routes = MonitorDoor(keyring, intake, keystone).routes()
     door = app.create('doctor-monitor', runtime.db, routes)
-    return [intake, Server(door, conf, 'monitor')]
+    return [intake, keyring, Server(door, conf, 'monitor')]
 
 
 def _api(runtime: Runtime) -> list[Part]:

@@ -45,7 +45,9 @@ def _add(db: Database, args: Any) -> None:
     """register a monitor and print its token"""
     migrations.require_current(db)
     fences, hosts = Fences(args.fences), args.hosts
-    print(db.write(lambda tx: tokens.add(tx, args.monitor, fences, hosts)))
+    print(
+        db.write(lambda tx: tokens.add(tx, args.monitor_name, fences, hosts))
+    )
 
 
 def _list(db: Database, args: Any) -> None:
@@ -58,10 +60,10 @@ def _list(db: Database, args: Any) -> None:
 
 
 def _remove(db: Database, args: Any) -> None:
-    """remove a monitor; its token stops working at once"""
+    """remove a monitor; its token stops working within a second"""
     migrations.require_current(db)
-    if not db.write(lambda tx: tokens.remove(tx, args.monitor)):
-        raise tokens.MonitorError(f'there is no monitor {args.monitor}')
+    if not db.write(lambda tx: tokens.remove(tx, args.monitor_name)):
+        raise tokens.MonitorError(f'there is no monitor {args.monitor_name}')
 
 
 def _host_names(text: str) -> list[str]:
@@ -88,9 +90,9 @@ def _declare(commands: Any) -> None:
 
     monitor = group('monitor', "monitors' tokens")
     action(monitor, _list)
-    action(monitor, _remove).add_argument('monitor', metavar='NAME')
+    action(monitor, _remove).add_argument('monitor_name', metavar='NAME')
     add = action(monitor, _add)
-    add.add_argument('monitor', metavar='NAME')
+    add.add_argument('monitor_name', metavar='NAME')
     add.add_argument(
         '--fences',
         type=str.lower,

@@ -7,11 +7,10 @@ takes effect twice.
 """
 
 import collections
-import functools
 import logging
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import pydantic
@@ -29,6 +28,7 @@ POLL_INTERVAL = 0.25
 _POLL_BATCH = 100
 _MAX_UNPUBLISHED = 10_000
 _MAX_RETRY_DELAY = 60
+_GIVE_WAY_SECONDS = 0.002
 
 messages = schema.table(
     'messages',
@@ -66,16 +66,21 @@ class Message(pydantic.BaseModel, frozen=True):
         return True
 
 
+class _Hello(Message, frozen=True):
+    type = 'hello.v1'
+
+
 M = TypeVar('M', bound=Message)
 
 
 class Outbox:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._unpublished: collections.deque[tuple[str, str, str, str]] = (
+        self._unpublished: collections.deque[Mapping[str, Any]] = (
             collections.deque(maxlen=_MAX_UNPUBLISHED)
         )
-        # A publish can block for good, so no caller ever waits for one.
+        self._drained = threading.Event()
+        # A publish can block for good, so it has a thread of its own.
         self._publisher = Loop('publishing', self._publish, interval=3600)
 
     def start(self) -> None:
@@ -86,41 +91,34 @@ class Outbox:
 
     def connect(self, consumer: str) -> None:
         """Open the way to a consumer now, so that no fault pays for it."""
-        self._enqueue(consumer, 'hello', str(uuid.uuid4()), '{}')
+        self._enqueue(_rows(_Hello(), [consumer]))
 
-    def send(self, tx: Transaction, message: Message) -> None:
-        id, body = str(uuid.uuid4()), message.model_dump_json()
-        row = {
-            'id': id,
-            'type': message.type,
-            'body': body,
-            'created_at': clock.now(),
-            'failures': 0,
-        }
-        for consumer in message.consumers:
-            tx.insert(messages, [row | {'consumer': consumer}])
-            tx.after_commit(
-                functools.partial(
-                    self._enqueue, consumer, message.type, id, body
-                )
-            )
+    def send(self, tx: Transaction, *batch: Message) -> None:
+        if rows := [row for m in batch for row in _rows(m, m.consumers)]:
+            tx.insert(messages, rows)
+            tx.after_commit(lambda: self._enqueue(rows))
 
-    def _enqueue(self, consumer: str, type: str, id: str, body: str) -> None:
-        self._unpublished.append((consumer, type, id, body))
+    def _enqueue(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        self._drained.clear()
+        self._unpublished.extend(rows)
         self._publisher.wake()
+        # Lets the publisher have the interpreter before the caller goes on.
+        self._drained.wait(_GIVE_WAY_SECONDS)
 
     def _publish(self) -> None:
-        while self._unpublished:
-            consumer, type, id, body = self._unpublished.popleft()
-            try:
+        try:
+            while self._unpublished:
+                row = self._unpublished.popleft()
+                topic = _topic(row['consumer'])
                 self._transport.send(
-                    EXCHANGE, _topic(consumer), type, id, body
+                    EXCHANGE, topic, row['type'], row['id'], row['body']
                 )
-            except Exception as error:
-                self._unpublished.clear()
-                LOG.warning(
-                    'Cannot publish, so messages wait to be polled: %s', error
-                )
+        except Exception as error:
+            self._unpublished.clear()
+            LOG.warning(
+                'Cannot publish, so messages wait to be polled: %s', error
+            )
+        self._drained.set()
 
 
 class Inbox:
@@ -196,12 +194,9 @@ class Inbox:
         _, handler = self._handlers[message.type]
 
         def claim_and_handle(tx: Transaction) -> None:
-            claim = {
-                'message': id,
-                'receiver': self._consumer,
-                'now': clock.now(),
-            }
-            if tx.execute(_CLAIM, claim).rowcount:
+            if tx.changes(
+                _CLAIM, message=id, receiver=self._consumer, now=clock.now()
+            ):
                 handler(tx, message)
 
         with self._one_at_a_time:
@@ -224,6 +219,17 @@ class Inbox:
             messages.c.claimed_at < clock.after(-600),
         )
         self._db.write(lambda tx: tx.changes(done))
+
+
+def _rows(message: Message, consumers: Iterable[str]) -> list[dict[str, Any]]:
+    row = {
+        'id': str(uuid.uuid4()),
+        'type': message.type,
+        'body': message.model_dump_json(),
+        'created_at': clock.now(),
+        'failures': 0,
+    }
+    return [row | {'consumer': consumer} for consumer in consumers]
 
 
 def _topic(consumer: str) -> str:

@@ -12,14 +12,14 @@ from doctor.core.config import ConfigError
 
 T = TypeVar('T')
 
-_RACE_ATTEMPTS = 5
+_ATTEMPTS = 5
 _DRIVERS = ('sqlite+pysqlite', 'mysql+pymysql', 'postgresql+psycopg')
 _MYSQL_DEADLOCK = 1213
 _POSTGRESQL_RACES = {'40001', '40P01'}
 
 
 class LostRaceError(Exception):
-    """A row changed between being read and being written."""
+    """A row changed after it was read, so the transaction starts afresh."""
 
 
 class Transaction:
@@ -34,14 +34,9 @@ class Transaction:
         if rows:
             self.execute(table.insert(), rows)
 
-    def changes(self, statement: sa.Update | sa.Delete) -> bool:
+    def changes(self, statement: sa.Update | sa.Delete, **values: Any) -> bool:
         """Run a conditional statement, and tell whether it met a row."""
-        return self.execute(statement).rowcount > 0
-
-    def require_change(self, statement: sa.Update) -> None:
-        """Start the transaction afresh unless the statement meets a row."""
-        if not self.changes(statement):
-            raise LostRaceError
+        return self.execute(statement, values).rowcount > 0
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
@@ -63,13 +58,22 @@ class Database:
         So `work` must leave all else that it does to `after_commit`.
         """
         for attempt in itertools.count(1):
+            committing = False
             try:
                 with self._begin() as connection:
                     transaction = Transaction(connection)
                     result = work(transaction)
+                    committing = True
                 break
-            except (sa.exc.DBAPIError, LostRaceError) as error:
-                if attempt == _RACE_ATTEMPTS or not _lost_a_race(error):
+            except LostRaceError:
+                if attempt == _ATTEMPTS:
+                    raise
+            except sa.exc.DBAPIError as error:
+                # A commit that was cut off may have happened. And only one
+                # connection can be stale: the pool drops them all together.
+                stale = error.connection_invalidated and attempt == 1
+                again = _lost_a_race(error) or (stale and not committing)
+                if attempt == _ATTEMPTS or not again:
                     raise
         for callback in transaction.callbacks:
             callback()
@@ -105,9 +109,9 @@ def describe(error: BaseException) -> str:
     return ' '.join(str(getattr(error, 'orig', error)).split())
 
 
-def _lost_a_race(error: sa.exc.DBAPIError | LostRaceError) -> bool:
+def _lost_a_race(error: sa.exc.DBAPIError) -> bool:
     return (
-        isinstance(error, sa.exc.IntegrityError | LostRaceError)
+        isinstance(error, sa.exc.IntegrityError)
         or getattr(error.orig, 'sqlstate', None) in _POSTGRESQL_RACES
         or getattr(error.orig, 'args', ())[:1] == (_MYSQL_DEADLOCK,)
     )
@@ -122,6 +126,7 @@ def _create_engine(text: str, timeout: int | None) -> sa.Engine:
             pool_size=8,
             max_overflow=32,
             pool_timeout=timeout,
+            pool_reset_on_return=None,  # a Connection rolls back by itself
             **_dialect_options(url.get_backend_name(), timeout),
         )
     except ImportError:
@@ -157,8 +162,11 @@ def _dialect_options(backend: str, timeout: int | None) -> dict[str, Any]:
     options: dict[str, Any] = {
         # A row that was waited for must then be read as its writer left it.
         'isolation_level': 'READ COMMITTED',
-        'pool_pre_ping': True,
+        # Not a ping before each use: a fault would pay for four. The newest
+        # connection is kept warm by polling, and no other gets old enough
+        # for a proxy to have dropped it.
         'pool_use_lifo': True,
+        'pool_recycle': 50,
     }
     if timeout and backend == 'mysql':
         options['connect_args'] = dict.fromkeys(

@@ -1,7 +1,9 @@
 """Background work that goes on whatever one round of it meets."""
 
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable
 
 import sqlalchemy as sa
@@ -24,7 +26,8 @@ class Loop:
     ) -> None:
         self._step = step
         self._interval = interval
-        self._woken = threading.Event()
+        self._alarm = threading.Condition()
+        self._wake_at = math.inf
         self._stopping = False
         self._thread = threading.Thread(
             target=self._run, name=name, daemon=True
@@ -33,8 +36,10 @@ class Loop:
     def start(self) -> None:
         self._thread.start()
 
-    def wake(self) -> None:
-        self._woken.set()
+    def wake(self, delay: float = 0) -> None:
+        with self._alarm:
+            self._wake_at = min(self._wake_at, time.monotonic() + delay)
+            self._alarm.notify()
 
     def stop(self) -> None:
         self._stopping = True
@@ -56,8 +61,14 @@ class Loop:
                 if failing:
                     LOG.info('%s works again', self._thread.name)
                 failing = False
-            self._woken.wait(self._interval if wanted is None else wanted)
-            self._woken.clear()
+            self.wake(self._interval if wanted is None else wanted)
+            self._sleep()
+
+    def _sleep(self) -> None:
+        with self._alarm:
+            while (left := self._wake_at - time.monotonic()) > 0:
+                self._alarm.wait(left)
+            self._wake_at = math.inf
 
 
 def log_failure(what: str, error: Exception) -> None:

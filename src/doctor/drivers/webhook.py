@@ -5,6 +5,7 @@ its answer could hold them for ever. Here every step shares one deadline.
 """
 
 import contextlib
+import functools
 import http.client
 import io
 import ipaddress
@@ -35,6 +36,7 @@ class ForbiddenAddressError(WebhookError):
     """The URL leads only to addresses that webhooks may not reach."""
 
 
+@functools.lru_cache(maxsize=1024)
 def parse_url(text: str) -> urllib3.util.Url:
     try:
         url = urllib3.util.parse_url(text)
@@ -93,7 +95,6 @@ class Webhooks:
         if not addresses:
             raise ForbiddenAddressError('webhooks may not reach this address')
         sock = _open(addresses, port, deadline)
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if url.scheme == 'https':
             with sock:  # on success the TLS socket has taken it over
                 sock.settimeout(deadline.left())
@@ -130,12 +131,15 @@ class _Channel(io.RawIOBase):
     def __init__(self, sock: socket.socket, deadline: _Deadline) -> None:
         self._sock = sock
         self._deadline = deadline
+        self._request = b''
 
     def sendall(self, data: bytes) -> None:
-        self._sock.settimeout(self._deadline.left())
-        self._sock.sendall(data)
+        self._request += data  # head and body are to leave in one packet
 
     def makefile(self, mode: str) -> io.BufferedReader:
+        """Called when the request is whole and its answer is wanted."""
+        self._sock.settimeout(self._deadline.left())
+        self._sock.sendall(self._request)
         return io.BufferedReader(_Channel(self._sock, self._deadline))
 
     def readable(self) -> bool:

@@ -4,11 +4,12 @@ import logging
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import sqlalchemy as sa
 
 from doctor.core import clock
-from doctor.core.database import Transaction
+from doctor.core.database import LostRaceError, Transaction
 from doctor.inspector import evidence, ledger, queries
 from doctor.inspector.evidence import Testimony
 from doctor.inspector.fault import Fault, Signal, State
@@ -19,9 +20,17 @@ from doctor.messages import HostReported
 
 LOG = logging.getLogger(__name__)
 
+# Seconds for which the alarms have the processors before work on Nova starts.
+_HEAD_START = 0.1
+
 _ABOUT_HOST = sa.select(
     testimony.c.witness, testimony.c.down, testimony.c.at
 ).where(testimony.c.host == sa.bindparam('host'))
+_REVISE = testimony.update().where(
+    testimony.c.host == sa.bindparam('about'),
+    testimony.c.witness == sa.bindparam('by'),
+    testimony.c.at == sa.bindparam('was_at'),
+)
 
 
 class Hearing:
@@ -29,7 +38,7 @@ class Hearing:
         self,
         faults: ledger.Ledger,
         teller: Teller,
-        wake: Callable[[str], None],
+        wake: Callable[[str, float], None],
     ) -> None:
         self._faults = faults
         self._teller = teller
@@ -52,11 +61,11 @@ class Hearing:
         if fault and fault.state is not State.RESTORING:
             changed = evidence.reported(fault, report, before, clock.now())
             self._faults.save(tx, changed)
-            if changed.state is fault.state:
-                return
+            if changed.state is not fault.state:
+                tx.after_commit(lambda: self._wake(report.host, 0))
         elif report.down:
             self._open(tx, report, before, earlier=fault)
-        tx.after_commit(lambda: self._wake(report.host))
+            tx.after_commit(lambda: self._wake(report.host, _HEAD_START))
 
     def _open(
         self,
@@ -78,26 +87,26 @@ class Hearing:
             detail = f'the host failed again; fault {fault.id} takes over'
             ended = earlier.after(Signal.ENDED, now, 'cleared', detail)
             self._faults.save(tx, ended, still_down={s.id for s in servers})
-        ledger.insert(tx, fault)
         ledger.add_servers(tx, fault, inherited.values())
-        self._teller.announce(tx, fault, servers, inherited)
+        told = self._teller.announce(tx, fault, servers, inherited)
+        ledger.insert(tx, replace(fault, notes=(*fault.notes, *told)))
 
 
 def _take_testimony(
     tx: Transaction, report: HostReported, before: list[Testimony]
 ) -> bool:
     """Store the witness's word, unless it has given a later one."""
-    subject = {'host': report.host, 'witness': report.witness}
-    word = {'down': report.down, 'at': report.received_at}
+    word: dict[str, Any] = {'down': report.down, 'at': report.received_at}
     own = next((t for t in before if t.witness == report.witness), None)
     if own is None:
+        subject = {'host': report.host, 'witness': report.witness}
         tx.insert(testimony, [subject | word])
     elif own.at >= report.received_at:
         return False
-    else:
-        # With no fault to lock, two replicas can both have read `own`.
-        same = testimony.update().filter_by(**subject, at=own.at)
-        tx.require_change(same.values(word))
+    elif not tx.changes(
+        _REVISE, about=report.host, by=report.witness, was_at=own.at, **word
+    ):
+        raise LostRaceError  # with no fault to lock, two can have read `own`
     return True
 
 

@@ -85,7 +85,7 @@ class Ledger:
 
 def lock(tx: Transaction, host: str) -> Fault | None:
     """The host's open fault, held until the transaction ends."""
-    if tx.execute(_LOCK, {'locked_host': host}).rowcount:
+    if tx.changes(_LOCK, locked_host=host):
         return queries.open_fault(tx.connection, host)
     return None
 

@@ -38,10 +38,10 @@ class Reconciler:
         self._work.stop()
         self._pool.shutdown(cancel_futures=True)
 
-    def wake(self, host: str) -> None:
+    def wake(self, host: str, delay: float = 0) -> None:
         with self._lock:
-            self._due[host] = 0
-        self._loop.wake()
+            self._due[host] = time.monotonic() + delay
+        self._loop.wake(delay)
 
     def _dispatch(self) -> float:
         with self._db.read() as connection:

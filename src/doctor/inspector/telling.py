@@ -46,12 +46,12 @@ class Teller:
         fault: Fault,
         servers: Sequence[FailedServer],
         known: Mapping[str, Affected],
-    ) -> None:
+    ) -> list[Note]:
         """The first news of a new fault, in the transaction that opens it."""
         if self._seconds_left_to_nova(fault) > 0:
             tx.after_commit(self.wake)
-        else:
-            self._tell(tx, fault, servers, known, 'by the shortcut')
+            return []
+        return self._tell(tx, fault, servers, known, 'by the shortcut')
 
     def relay(self, news: ServerNews, notification_id: str) -> None:
         """In conservative mode, pass on Nova's own word of a reset."""
@@ -96,7 +96,10 @@ class Teller:
             fault = ledger.lock(tx, host)
             if fault and fault.state in DOWN:
                 known = queries.affected(tx.connection, fault.id)
-                self._tell(tx, fault, _untold(servers, known), known, how)
+                told = self._tell(
+                    tx, fault, _untold(servers, known), known, how
+                )
+                ledger.add_notes(tx, fault, told)
 
         self._db.write(work)
 
@@ -107,9 +110,9 @@ class Teller:
         servers: Sequence[FailedServer],
         known: Collection[str],
         how: str,
-    ) -> None:
+    ) -> list[Note]:
         if not servers:
-            return
+            return []
         now = clock.now()
         self._outbox.send(
             tx, ServersFailed(fault_id=fault.id, at=now, servers=list(servers))
@@ -123,7 +126,7 @@ class Teller:
         )
         only = servers[0].id if len(servers) == 1 else None
         detail = f'the owners of {len(servers)} server(s), {how}'
-        ledger.add_notes(tx, fault, [Note(now, 'told', detail, only)])
+        return [Note(now, 'told', detail, only)]
 
 
 def _untold(

@@ -4,7 +4,6 @@ import flask
 import pydantic
 
 from doctor.core import clock
-from doctor.core.database import Database
 from doctor.core.http import errors, inputs
 from doctor.core.http.auth import Keystone
 from doctor.core.http.routes import Route
@@ -42,9 +41,12 @@ class Receipt(pydantic.BaseModel):
 
 class MonitorDoor:
     def __init__(
-        self, db: Database, intake: Intake, keystone: Keystone | None
+        self,
+        keyring: tokens.Keyring,
+        intake: Intake,
+        keystone: Keystone | None,
     ) -> None:
-        self._db = db
+        self._keyring = keyring
         self._intake = intake
         self._keystone = keystone
 
@@ -87,9 +89,8 @@ class MonitorDoor:
         login = flask.request.authorization
         token = in_header or (login and (login.token or login.password)) or ''
         if token.startswith(tokens.PREFIX):
-            with self._db.read() as connection:
-                if sender := tokens.find(connection, token.strip()):
-                    return sender
+            if sender := self._keyring.find(token.strip()):
+                return sender
         elif in_header and self._keystone:
             caller = self._keystone.identify()
             caller.require(policy.REPORT)

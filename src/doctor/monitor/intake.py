@@ -75,7 +75,7 @@ class Intake:
         batch: Sequence[Report],
         arrival: datetime,
     ) -> list[tuple[str, Verdict]]:
-        rows, stored = [], []
+        rows, news, stored = [], [], []
         candidates = functools.cache(
             functools.partial(self._hosts.candidates, tx.connection)
         )
@@ -96,29 +96,11 @@ class Intake:
                     'event': report.event,
                 }
             )
-            self._pass_on(tx, id, received_at, sender, verdict)
+            news += _news(id, received_at, sender, verdict)
             stored.append((id, verdict))
         tx.insert(reports, rows)
+        self._outbox.send(tx, *news)
         return stored
-
-    def _pass_on(
-        self,
-        tx: Transaction,
-        id: str,
-        received_at: datetime,
-        sender: Sender,
-        verdict: Verdict,
-    ) -> None:
-        if verdict.outcome is Outcome.ACCEPTED and verdict.host:
-            message = HostReported(
-                report_id=id,
-                host=verdict.host,
-                witness=sender.name,
-                down=verdict.down,
-                fenced=verdict.fenced,
-                received_at=received_at,
-            )
-            self._outbox.send(tx, message)
 
     def _follow_hosts(self) -> None:
         with self._db.read() as connection:
@@ -147,7 +129,25 @@ class Intake:
             verdict = judge(report, sender, candidates)
             update = reports.update().where(reports.c.id == row.id, unresolved)
             if verdict.host and tx.changes(update.values(_columns(verdict))):
-                self._pass_on(tx, row.id, row.received_at, sender, verdict)
+                news = _news(row.id, row.received_at, sender, verdict)
+                self._outbox.send(tx, *news)
+
+
+def _news(
+    id: str, received_at: datetime, sender: Sender, verdict: Verdict
+) -> list[HostReported]:
+    if verdict.outcome is not Outcome.ACCEPTED or verdict.host is None:
+        return []
+    return [
+        HostReported(
+            report_id=id,
+            host=verdict.host,
+            witness=sender.name,
+            down=verdict.down,
+            fenced=verdict.fenced,
+            received_at=received_at,
+        )
+    ]
 
 
 def _columns(verdict: Verdict) -> dict[str, Any]:

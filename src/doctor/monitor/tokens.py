@@ -9,7 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from doctor.core import clock
-from doctor.core.database import Transaction
+from doctor.core.database import Database, Transaction
+from doctor.core.loop import Loop
 from doctor.monitor.reports import Fences, Sender
 from doctor.monitor.tables import monitors
 
@@ -17,9 +18,6 @@ from doctor.monitor.tables import monitors
 PREFIX = 'doctor_'
 
 _NAME = re.compile(r'[A-Za-z0-9][\w.-]{0,63}', re.ASCII)
-_BY_DIGEST = sa.select(monitors).where(
-    monitors.c.token_digest == sa.bindparam('digest')
-)
 
 
 class MonitorError(Exception):
@@ -58,9 +56,32 @@ def registered(connection: sa.Connection) -> list[Sender]:
     return [_sender(row) for row in connection.execute(query)]
 
 
-def find(connection: sa.Connection, token: str) -> Sender | None:
-    row = connection.execute(_BY_DIGEST, {'digest': _digest(token)}).first()
-    return _sender(row) if row else None
+class Keyring:
+    """The tokens in memory, so that a report does not wait for a query."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._senders: dict[str, Sender] = {}
+        self._loop = Loop('reading tokens', self._load, interval=1)
+
+    def start(self) -> None:
+        self._loop.start()
+
+    def stop(self) -> None:
+        self._loop.stop()
+
+    def find(self, token: str) -> Sender | None:
+        digest = _digest(token)
+        # A new token works at once; a removed one lasts up to a second.
+        return self._senders.get(digest) or self._read().get(digest)
+
+    def _load(self) -> None:
+        self._senders = self._read()
+
+    def _read(self) -> dict[str, Sender]:
+        with self._db.read() as connection:
+            rows = connection.execute(sa.select(monitors))
+            return {row.token_digest: _sender(row) for row in rows}
 
 
 def _sender(row: sa.Row[Any]) -> Sender:

@@ -49,7 +49,7 @@ class Delivery:
     fault_id: str
     event_type: str
     url: str
-    body: str
+    body: bytes
     created_at: datetime
     attempts: int = 0
 
@@ -144,9 +144,7 @@ class Courier:
             'x-openstack-request-id': f'req-{delivery.id}',
         }
         try:
-            status = self._webhooks.post(
-                delivery.url, delivery.body.encode(), headers
-            )
+            status = self._webhooks.post(delivery.url, delivery.body, headers)
         except webhook.ForbiddenAddressError as error:
             return str(error), False
         except webhook.WebhookError as error:

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+import pydantic_core
 import sqlalchemy as sa
 
 from doctor.core import clock
@@ -34,6 +35,9 @@ _CANDIDATES = _ALARMS.where(
     alarms.c.project_id.in_(sa.bindparam('projects', expanding=True)),
     alarms.c.resource_key.in_(sa.bindparam('resources', expanding=True)),
 )
+_UPDATE = alarms.update().where(
+    alarms.c.alarm_id.in_(sa.bindparam('ids', expanding=True))
+)
 
 
 class Evaluator:
@@ -46,58 +50,57 @@ class Evaluator:
         hits = list(_hits(tx, failures))
         if not hits:
             return
-        self._run_actions(tx, 'alarm', hits)
-        _set_state(
-            tx, 'alarm', {alarm.alarm_id for alarm, _ in hits}, hits[0][1]
-        )
-        # A server's latest failure is the one whose end counts.
-        failed = {event.resource_id for _, event in hits}
-        tx.execute(firings.delete().where(firings.c.resource_id.in_(failed)))
+        self._fire(tx, hits)
+        firing = {'fault_id': news.fault_id, 'fired_at': news.at}
         tx.insert(
             firings,
             [
-                {
-                    'resource_id': event.resource_id,
-                    'alarm_id': alarm.alarm_id,
-                    'fault_id': news.fault_id,
-                }
-                for alarm, event in hits
+                firing | {'resource_id': e.resource_id, 'alarm_id': a.alarm_id}
+                for a, e in hits
             ],
         )
 
     def servers_cleared(self, tx: Transaction, news: ServersCleared) -> None:
         """Fire the alarms on this event, and calm those that had fired."""
-        ended = {s.id: events.of_clearing(news, s) for s in news.servers}
+        about_them = firings.c.resource_id.in_([s.id for s in news.servers])
         fired = tx.execute(
-            sa.select(firings).where(firings.c.resource_id.in_(ended))
+            sa.select(firings).where(about_them).order_by(firings.c.fired_at)
         ).all()
-        for firing in fired:
-            if (
-                firing.fault_id != news.fault_id
-            ):  # it has failed elsewhere since
-                ended.pop(firing.resource_id, None)
-        if not ended:
+        # A server may have moved and failed again. That failure's end counts.
+        latest = {firing.resource_id: firing.fault_id for firing in fired}
+        ends = {
+            server.id: events.of_clearing(news, server)
+            for server in news.servers
+            if latest.get(server.id, news.fault_id) == news.fault_id
+        }
+        if not ends:
             return
-        example = next(iter(ended.values()))
+        tx.execute(firings.delete().where(firings.c.resource_id.in_(ends)))
+        if hits := list(_hits(tx, ends.values())):
+            self._fire(tx, hits)
+        pairs = {
+            (f.alarm_id, f.resource_id) for f in fired if f.resource_id in ends
+        }
+        self._calm(
+            tx, [(alarm_id, ends[id]) for alarm_id, id in sorted(pairs)]
+        )
 
-        hits = list(_hits(tx, ended.values()))
+    def _fire(self, tx: Transaction, hits: Sequence[Hit]) -> None:
         self._run_actions(tx, 'alarm', hits)
-        _set_state(tx, 'alarm', {alarm.alarm_id for alarm, _ in hits}, example)
+        _set_state(tx, 'alarm', {a.alarm_id for a, _ in hits}, hits[0][1])
 
-        ids = {firing.alarm_id for firing in fired}
+    def _calm(
+        self, tx: Transaction, ends: Sequence[tuple[str, Event]]
+    ) -> None:
+        ids = {alarm_id for alarm_id, _ in ends}
         found = tx.execute(_ALARMS.where(alarms.c.alarm_id.in_(ids)))
         by_id = {alarm.alarm_id: alarm for alarm in found}
-        calmed = [
-            (by_id[firing.alarm_id], ended[firing.resource_id])
-            for firing in fired
-            if firing.alarm_id in by_id and firing.resource_id in ended
-        ]
-        self._run_actions(tx, 'ok', calmed)
-        tx.execute(firings.delete().where(firings.c.resource_id.in_(ended)))
-        waiting = sa.select(firings.c.alarm_id).where(
-            firings.c.alarm_id.in_(ids)
-        )
-        _set_state(tx, 'ok', ids - set(tx.execute(waiting).scalars()), example)
+        hits = [(by_id[id], event) for id, event in ends if id in by_id]
+        self._run_actions(tx, 'ok', hits)
+        # An alarm is ok only when none of its servers is down.
+        busy = sa.select(firings.c.alarm_id).where(firings.c.alarm_id.in_(ids))
+        if calm := ids.difference(tx.execute(busy).scalars()):
+            _set_state(tx, 'ok', calm, ends[0][1])
 
     def _run_actions(
         self, tx: Transaction, state: str, hits: Sequence[Hit]
@@ -105,7 +108,7 @@ class Evaluator:
         batch = []
         for alarm, event in hits:
             urls = alarm.ok_actions if state == 'ok' else alarm.alarm_actions
-            body = json.dumps(_webhook_body(alarm, state, event))
+            body = pydantic_core.to_json(_webhook_body(alarm, state, event))
             batch += [
                 Delivery(
                     id=str(uuid.uuid4()),
@@ -141,15 +144,15 @@ def _hits(tx: Transaction, news: Collection[Event]) -> Iterator[Hit]:
 def _set_state(
     tx: Transaction, state: str, alarm_ids: Iterable[str], cause: Event
 ) -> None:
-    if ids := sorted(alarm_ids):
-        tx.execute(
-            alarms.update().where(alarms.c.alarm_id.in_(ids)),
-            {
-                'state': state,
-                'state_reason': f'{cause.type} in fault {cause.fault_id}',
-                'state_timestamp': clock.now(),
-            },
-        )
+    tx.execute(
+        _UPDATE,
+        {
+            'ids': sorted(alarm_ids),
+            'state': state,
+            'state_reason': f'{cause.type} in fault {cause.fault_id}',
+            'state_timestamp': clock.now(),
+        },
+    )
 
 
 def _webhook_body(alarm: _Alarm, state: str, event: Event) -> dict[str, Any]:

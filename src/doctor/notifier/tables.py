@@ -54,7 +54,8 @@ firings = table(
     'alarm_firings',
     key('resource_id', Id),
     key('alarm_id', Id),
-    required('fault_id', Id),
+    key('fault_id', Id),
+    required('fired_at', Time),
     sa.Index(None, 'alarm_id'),
 )
 
@@ -67,7 +68,7 @@ deliveries = table(
     required('fault_id', Id),
     required('event_type', Name),
     required('url', Text),
-    required('body', Text),
+    required('body', sa.LargeBinary),
     required('state', word_of(DeliveryState)),
     optional('holder', Id),  # the process that is sending it
     required('attempts', sa.Integer),

@@ -149,7 +149,8 @@ def upgrade() -> None:
         'alarm_firings',
         key('resource_id', sa.String(64)),
         key('alarm_id', sa.String(64)),
-        required('fault_id', sa.String(64)),
+        key('fault_id', sa.String(64)),
+        required('fired_at', TIME),
         sa.Index('ix_alarm_firings_alarm_id', 'alarm_id'),
     )
     _create(
@@ -161,7 +162,7 @@ def upgrade() -> None:
         required('fault_id', sa.String(64)),
         required('event_type', sa.String(255)),
         required('url', TEXT),
-        required('body', TEXT),
+        required('body', sa.LargeBinary()),
         required('state', sa.String(32)),
         optional('holder', sa.String(64)),
         required('attempts', sa.Integer()),

@@ -1,0 +1,93 @@
+"""Time from a monitor's report to the owners' webhooks.
+
+The four services are separate processes on the RabbitMQ and the database that
+the tests use. The cloud is simulated. Run it on an otherwise idle machine.
+"""
+
+import argparse
+import contextlib
+import http.client
+import io
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.stopwatch import stopwatch
+from tests.support import servers
+from tests.support.deployment import Processes
+from tests.support.world import World, event
+
+HOST = 'compute1'
+
+
+def one_fault(world, arrivals, args):
+    """Milliseconds until the answer, the first webhook and the last."""
+    world.cloud.set_power(HOST, on=False)
+    world.sim.nova_delay = args.nova_delay
+    body = json.dumps(event(HOST, fenced=True)).encode()
+    monitor = http.client.HTTPConnection(
+        world.doctor.monitor[len('http://') :]
+    )
+    time.sleep(args.idle)
+
+    start = time.monotonic()
+    monitor.request('POST', '/v1/events', body, {'X-Auth-Token': world.token})
+    assert monitor.getresponse().status == 200
+    answered = time.monotonic()
+    times = arrivals(args.servers)
+
+    monitor.close()
+    world.sim.nova_delay = 0
+    world.wait_until_marked(HOST)
+    world.mend(HOST)
+    world.wait_for_fault(HOST, 'cleared')
+    return [1000 * (t - start) for t in (answered, min(times), max(times))]
+
+
+def measure(args, folder):
+    with (
+        stopwatch() as (url, arrivals),
+        servers.database(args.database, folder) as database_url,
+        World(
+            Processes(folder, database_url, servers.url_of('rabbitmq')),
+            hosts=1,
+            servers_per_host=args.servers,
+        ) as world,
+    ):
+        world.doctor.start()
+        for project in ('tenant-a', 'tenant-b'):
+            for id in world.ids(HOST, project):
+                world.subscribe(
+                    project, id, alarm_actions=[url], ok_actions=[]
+                )
+        return [one_fault(world, arrivals, args) for _ in range(args.rounds)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--servers', type=int, default=10)
+    parser.add_argument('--idle', type=float, default=0.5, metavar='SECONDS')
+    parser.add_argument('--rounds', type=int, default=50)
+    parser.add_argument(
+        '--nova-delay', type=float, default=0, metavar='SECONDS'
+    )
+    parser.add_argument(
+        '--database', choices=['mysql', 'postgresql'], default='mysql'
+    )
+    args = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()),  # the services' logs
+    ):
+        rounds = measure(args, Path(folder))
+    print(f'{"ms until":14}{"median":>8}{"maximum":>9}{"first round":>13}')
+    names = ('answer', 'first webhook', 'last webhook')
+    for name, times in zip(names, zip(*rounds, strict=True), strict=True):
+        median = statistics.median(times)
+        print(f'{name:14}{median:8.1f}{max(times):9.1f}{times[0]:13.1f}')
+
+
+if __name__ == '__main__':
+    main()
