@@ -9,6 +9,7 @@ import contextlib
 import http.client
 import io
 import json
+import random
 import statistics
 import tempfile
 import time
@@ -24,13 +25,14 @@ HOST = 'compute1'
 
 def one_fault(world, arrivals, args):
     """Milliseconds until the answer, the first webhook and the last."""
-    world.cloud.set_power(HOST, on=False)
+    if args.fenced:
+        world.cloud.set_power(HOST, on=False)
     world.sim.nova_delay = args.nova_delay
-    body = json.dumps(event(HOST, fenced=True)).encode()
+    body = json.dumps(event(HOST, fenced=args.fenced)).encode()
     monitor = http.client.HTTPConnection(
         world.doctor.monitor[len('http://') :]
     )
-    time.sleep(args.idle)
+    time.sleep(args.idle * random.uniform(0.5, 1.5))  # in step with no poll
 
     start = time.monotonic()
     monitor.request('POST', '/v1/events', body, {'X-Auth-Token': world.token})
@@ -40,9 +42,12 @@ def one_fault(world, arrivals, args):
 
     monitor.close()
     world.sim.nova_delay = 0
-    world.wait_until_marked(HOST)
+    if args.fenced:
+        world.wait_until_marked(HOST)
     world.mend(HOST)
-    world.wait_for_fault(HOST, 'cleared')
+    if args.fenced:
+        world.wait_for_fault(HOST, 'cleared')
+    world.wait_for_messages()
     return [1000 * (t - start) for t in (answered, min(times), max(times))]
 
 
@@ -56,6 +61,7 @@ def measure(args, folder):
             servers_per_host=args.servers,
         ) as world,
     ):
+        world.doctor.configure(inspector={'poll_interval': 2})  # the default
         world.doctor.start()
         for project in ('tenant-a', 'tenant-b'):
             for id in world.ids(HOST, project):
@@ -68,8 +74,19 @@ def measure(args, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--servers', type=int, default=10)
-    parser.add_argument('--idle', type=float, default=0.5, metavar='SECONDS')
-    parser.add_argument('--rounds', type=int, default=50)
+    parser.add_argument(
+        '--idle',
+        type=float,
+        default=0,
+        metavar='SECONDS',
+        help='the mean pause before each report',
+    )
+    parser.add_argument(
+        '--fenced',
+        action='store_true',
+        help='so that Doctor works on Nova too',
+    )
+    parser.add_argument('--rounds', type=int, default=300)
     parser.add_argument(
         '--nova-delay', type=float, default=0, metavar='SECONDS'
     )

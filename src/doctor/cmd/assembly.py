@@ -13,6 +13,7 @@ from doctor.core.config import ConfigError
 from doctor.core.http import app, auth
 from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
+from doctor.drivers import session
 from doctor.inspector.api import InspectorApi
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
@@ -66,6 +67,7 @@ class Assembly:
                 self._parts.append(part)
                 if isinstance(part, Server):
                     self.urls[name] = part.url
+        _check_accounts(conf)
         # A shared database is upgraded by its operator, and only once.
         if self.runtime.db.is_sqlite:
             migrations.upgrade(self.runtime.db)
@@ -73,6 +75,16 @@ class Assembly:
 
     def running(self) -> contextlib.AbstractContextManager[None]:
         return running(self._parts)
+
+
+def _check_accounts(conf: cfg.ConfigOpts) -> None:
+    """Their options exist only once a service has loaded their plugin."""
+    for own in (session.CREDENTIALS, auth.SECTION):
+        section = conf[own].auth_section or own
+        if section not in conf or 'auth_url' not in conf[section]:
+            continue
+        if not str(conf[section].auth_url).startswith(('http://', 'https://')):
+            raise ConfigError(section, 'auth_url', "must be Keystone's URL")
 
 
 def _require_shared_infrastructure(runtime: Runtime) -> None:

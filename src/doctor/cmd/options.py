@@ -45,7 +45,10 @@ def load(
     conf.set_default('use_stderr', True)
     levels = [*log.get_default_log_levels(), *_QUIET_LIBRARIES]
     conf.set_default('default_log_levels', levels)
-    conf(list(argv), project='doctor', prog=program)
+    try:
+        conf(list(argv), project='doctor', prog=program)
+    except UnicodeDecodeError as error:
+        raise cfg.Error(f'doctor.conf is not UTF-8 text: {error}') from None
     config.check_spelling(conf, _STRICT_SECTIONS)
     config.check_values(conf)
     return conf

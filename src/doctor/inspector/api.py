@@ -18,6 +18,7 @@ from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.inspector import evidence, ledger, policy, queries, views
 from doctor.inspector.fault import Fault, State
+from doctor.inspector.server_plan import Affected
 from doctor.inspector.tables import faults
 from doctor.inventory import queries as inventory
 from doctor.inventory.model import Host
@@ -155,9 +156,7 @@ class InspectorApi:
             return views.FaultDetail.model_validate(
                 dict(
                     vars(fault),
-                    servers=list(
-                        queries.affected(connection, fault.id).values()
-                    ),
+                    servers=_servers(connection, fault),
                     timeline=queries.notes(connection, fault.id),
                     deliveries=notifier.deliveries_of(connection, fault.id),
                 )
@@ -177,6 +176,20 @@ def _find(connection: sa.Connection, fault_id: str) -> Fault:
     if fault := queries.fault(connection, fault_id.lower()):
         return fault
     raise NotFoundError(f'there is no fault {fault_id}')
+
+
+def _servers(
+    connection: sa.Connection, fault: Fault
+) -> list[dict[str, object]]:
+    told = queries.told(connection, fault.id)
+    untouched = {
+        id: Affected(id, t.name, t.project_id) for id, t in told.items()
+    }
+    records = untouched | queries.affected(connection, fault.id)
+    return [
+        dict(vars(record), told_at=told[id].at if id in told else None)
+        for id, record in sorted(records.items())
+    ]
 
 
 def _summary(host: Host, fault: Fault | None, count: int) -> views.HostSummary:

@@ -81,14 +81,12 @@ class Hearing:
             now, 'opened', f'{len(servers)} server(s) affected'
         )
         fault = evidence.reported(fault, report, before, now)
-        inherited = {}
         if earlier:
-            inherited = _still_in_error(tx, earlier)
+            ledger.add_servers(tx, fault, _still_in_error(tx, earlier))
             detail = f'the host failed again; fault {fault.id} takes over'
             ended = earlier.after(Signal.ENDED, now, 'cleared', detail)
             self._faults.save(tx, ended, still_down={s.id for s in servers})
-        ledger.add_servers(tx, fault, inherited.values())
-        told = self._teller.announce(tx, fault, servers, inherited)
+        told = self._teller.announce(tx, fault, servers)
         ledger.insert(tx, replace(fault, notes=(*fault.notes, *told)))
 
 
@@ -110,16 +108,10 @@ def _take_testimony(
     return True
 
 
-def _still_in_error(tx: Transaction, earlier: Fault) -> dict[str, Affected]:
+def _still_in_error(tx: Transaction, earlier: Fault) -> list[Affected]:
     """The servers that the earlier fault reset, and has not revived."""
-    return {
-        id: replace(
-            record,
-            told_at=None,
-            step=Step.RESETTING
-            if record.step is Step.RESETTING
-            else Step.RESET,
-        )
-        for id, record in queries.affected(tx.connection, earlier.id).items()
-        if record.step in TO_REVIVE
-    }
+    return [
+        r if r.step is Step.RESETTING else replace(r, step=Step.RESET)
+        for r in queries.affected(tx.connection, earlier.id).values()
+        if r.step in TO_REVIVE
+    ]

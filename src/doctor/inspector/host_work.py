@@ -141,7 +141,9 @@ class HostWork:
         for server in listed.values():
             self._servers.update(server)
         self._teller.wake()
-        in_error = {id for id in listed if listed[id].state == 'error'}
+        # After an earlier proof, one in error keeps its record, and its claim
+        # to be revived.
+        not_in_error = {id for id in listed if listed[id].state != 'error'}
 
         def work(tx: Transaction) -> None:
             current = ledger.require_unchanged(tx, fault)
@@ -154,7 +156,7 @@ class HostWork:
                 tx,
                 fault,
                 [
-                    Affected(s.id, s.name, s.project_id, step=Step.DUE)
+                    Affected(s.id, s.name, s.project_id, Step.DUE)
                     for s in listed.values()
                     if s.id not in known
                 ],
@@ -162,8 +164,7 @@ class HostWork:
             due = [
                 id
                 for id, record in known.items()
-                if record.step is not Step.RESETTING
-                and not (record.step is Step.RESET and id in in_error)
+                if id in not_in_error and record.step is not Step.RESETTING
             ]
             ledger.update_servers(tx, fault, due, step=Step.DUE)
 

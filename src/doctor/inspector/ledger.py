@@ -66,15 +66,17 @@ class Ledger:
     def _tell_of_end(
         self, tx: Transaction, fault: Fault, still_down: Collection[str]
     ) -> None:
+        records = queries.affected(tx.connection, fault.id).values()
+        outcomes = {r.server_id: _OUTCOMES.get(r.step) for r in records}
         servers = [
             ClearedServer(
-                id=record.server_id,
-                name=record.name,
-                project_id=record.project_id,
-                outcome=_OUTCOMES.get(record.step, 'left_alone'),
+                id=id,
+                name=told.name,
+                project_id=told.project_id,
+                outcome=outcomes.get(id) or 'left_alone',
             )
-            for record in queries.affected(tx.connection, fault.id).values()
-            if record.told_at and record.server_id not in still_down
+            for id, told in queries.told(tx.connection, fault.id).items()
+            if id not in still_down
         ]
         if servers:
             message = ServersCleared(
@@ -103,10 +105,12 @@ def insert(tx: Transaction, fault: Fault) -> None:
     add_notes(tx, fault, fault.notes)
 
 
-def add_notes(tx: Transaction, fault: Fault, notes: Iterable[Note]) -> None:
-    rows = [note._asdict() | {'fault_id': fault.id} for note in notes]
-    tx.insert(timeline, rows)
-    tx.after_commit(lambda: _log(fault, rows))
+def add_notes(tx: Transaction, fault: Fault, notes: Collection[Note]) -> None:
+    if notes:
+        tx.insert(
+            timeline, [n._asdict() | {'fault_id': fault.id} for n in notes]
+        )
+        tx.after_commit(lambda: _log(fault, notes))
 
 
 def add_servers(
@@ -138,13 +142,8 @@ def _columns(fault: Fault) -> dict[str, Any]:
     return columns | {'open_host': fault.host if is_open else None}
 
 
-def _log(fault: Fault, notes: list[dict[str, Any]]) -> None:
-    for note in notes:
-        subject = note['server_id'] or fault.host
-        LOG.info(
-            'Fault %s: %s %s: %s',
-            fault.id,
-            subject,
-            note['step'],
-            note['detail'],
-        )
+def _log(fault: Fault, notes: Iterable[Note]) -> None:
+    lines = (
+        f'{n.step} {n.server_id or fault.host}: {n.detail}' for n in notes
+    )
+    LOG.info('Fault %s: %s', fault.id, ' | '.join(lines))

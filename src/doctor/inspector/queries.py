@@ -1,15 +1,22 @@
 """Reading faults."""
 
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from doctor.inspector.fault import Fault, Note
 from doctor.inspector.server_plan import Affected
-from doctor.inspector.tables import fault_servers, faults, timeline
+from doctor.inspector.tables import fault_servers, faults, tellings, timeline
 
 FAULTS = sa.select(*(c for c in faults.c if c.name in Fault.__annotations__))
 _AFFECTED = sa.select(*(c for c in fault_servers.c if c.name != 'fault_id'))
+
+
+class Told(NamedTuple):
+    name: str
+    project_id: str
+    at: datetime
 
 
 def as_fault(row: sa.Row[Any]) -> Fault:
@@ -35,6 +42,16 @@ def affected(connection: sa.Connection, fault_id: str) -> dict[str, Affected]:
     query = _AFFECTED.where(fault_servers.c.fault_id == fault_id)
     return {
         r.server_id: Affected(**r._asdict()) for r in connection.execute(query)
+    }
+
+
+def told(connection: sa.Connection, fault_id: str) -> dict[str, Told]:
+    """The servers whose owners have heard of the fault."""
+    query = sa.select(tellings).where(tellings.c.fault_id == fault_id)
+    return {
+        id: Told(name, project_id, row.at)
+        for row in connection.execute(query)
+        for id, name, project_id in row.servers
     }
 
 

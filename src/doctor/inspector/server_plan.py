@@ -53,12 +53,11 @@ _REVIVAL_DEADLINE: Final = timedelta(minutes=10)
 
 @dataclass(frozen=True)
 class Affected:
-    """A server's part in a fault."""
+    """What Doctor has done, or is to do, to one server of a fault."""
 
     server_id: str
     name: str
     project_id: str
-    told_at: datetime | None = None
     step: Step = Step.UNTOUCHED
     reason: str = ''
     earlier_state: str | None = None  # Nova keeps no record of it

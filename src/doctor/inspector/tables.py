@@ -55,12 +55,21 @@ fault_servers = table(
     key('server_id', Id),
     required('name', Name),
     required('project_id', Name),
-    optional('told_at', Time),
     required('step', word_of(Step)),
     required('reason', Text),
     optional('earlier_state', Name),
     optional('asked_at', Time),
     optional('updated_at', Time),
+)
+
+# Whose owners were told. One row for many servers, as they are waiting.
+tellings = table(
+    'fault_tellings',
+    key('id', Serial),
+    required('fault_id', Id),
+    required('at', Time),
+    required('servers', sa.JSON),  # [[id, name, project id], ...]
+    sa.Index(None, 'fault_id'),
 )
 
 timeline = table(

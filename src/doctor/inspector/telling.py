@@ -1,6 +1,6 @@
 """Telling the owners: once for each server and fault, and without Nova."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from doctor.core import clock
@@ -10,7 +10,8 @@ from doctor.core.runtime import Runtime
 from doctor.drivers.nova_notifications import ServerNews
 from doctor.inspector import ledger, queries
 from doctor.inspector.fault import DOWN, Fault, Note
-from doctor.inspector.server_plan import Affected, may_be_running
+from doctor.inspector.server_plan import may_be_running
+from doctor.inspector.tables import tellings
 from doctor.inventory.server_map import ServerMap
 from doctor.messages import FailedServer, ServersFailed
 
@@ -45,13 +46,12 @@ class Teller:
         tx: Transaction,
         fault: Fault,
         servers: Sequence[FailedServer],
-        known: Mapping[str, Affected],
     ) -> list[Note]:
         """The first news of a new fault, in the transaction that opens it."""
         if self._seconds_left_to_nova(fault) > 0:
             tx.after_commit(self.wake)
             return []
-        return self._tell(tx, fault, servers, known, 'by the shortcut')
+        return self._tell(tx, fault, servers, 'by the shortcut')
 
     def relay(self, news: ServerNews, notification_id: str) -> None:
         """In conservative mode, pass on Nova's own word of a reset."""
@@ -71,13 +71,13 @@ class Teller:
             down = [
                 f for f in queries.open_faults(connection) if f.state in DOWN
             ]
-            known = {f.id: queries.affected(connection, f.id) for f in down}
+            told = {f.id: queries.told(connection, f.id) for f in down}
         next_look = 1.0
         for fault in down:
             if (left := self._seconds_left_to_nova(fault)) > 0:
                 next_look = min(next_look, left)
             elif untold := _untold(
-                self.running_on(fault.host), known[fault.id]
+                self.running_on(fault.host), told[fault.id]
             ):
                 self._tell_unless_told(fault.host, untold, 'by the shortcut')
         return next_look
@@ -95,11 +95,10 @@ class Teller:
         def work(tx: Transaction) -> None:
             fault = ledger.lock(tx, host)
             if fault and fault.state in DOWN:
-                known = queries.affected(tx.connection, fault.id)
-                told = self._tell(
-                    tx, fault, _untold(servers, known), known, how
+                untold = _untold(
+                    servers, queries.told(tx.connection, fault.id)
                 )
-                ledger.add_notes(tx, fault, told)
+                ledger.add_notes(tx, fault, self._tell(tx, fault, untold, how))
 
         self._db.write(work)
 
@@ -108,7 +107,6 @@ class Teller:
         tx: Transaction,
         fault: Fault,
         servers: Sequence[FailedServer],
-        known: Collection[str],
         how: str,
     ) -> list[Note]:
         if not servers:
@@ -117,12 +115,9 @@ class Teller:
         self._outbox.send(
             tx, ServersFailed(fault_id=fault.id, at=now, servers=list(servers))
         )
-        new = [s for s in servers if s.id not in known]
-        ledger.add_servers(
-            tx, fault, [Affected(s.id, s.name, s.project_id, now) for s in new]
-        )
-        ledger.update_servers(
-            tx, fault, [s.id for s in servers if s.id in known], told_at=now
+        names = [[s.id, s.name, s.project_id] for s in servers]
+        tx.insert(
+            tellings, [{'fault_id': fault.id, 'at': now, 'servers': names}]
         )
         only = servers[0].id if len(servers) == 1 else None
         detail = f'the owners of {len(servers)} server(s), {how}'
@@ -130,6 +125,6 @@ class Teller:
 
 
 def _untold(
-    servers: Sequence[FailedServer], known: Mapping[str, Affected]
+    servers: Sequence[FailedServer], told: Collection[str]
 ) -> list[FailedServer]:
-    return [s for s in servers if s.id not in known or not known[s.id].told_at]
+    return [server for server in servers if server.id not in told]

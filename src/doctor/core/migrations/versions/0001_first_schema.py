@@ -78,12 +78,19 @@ def upgrade() -> None:
         key('server_id', sa.String(64)),
         required('name', sa.String(255)),
         required('project_id', sa.String(255)),
-        optional('told_at', TIME),
         required('step', sa.String(32)),
         required('reason', TEXT),
         optional('earlier_state', sa.String(255)),
         optional('asked_at', TIME),
         optional('updated_at', TIME),
+    )
+    _create(
+        'fault_tellings',
+        key('id', SERIAL),
+        required('fault_id', sa.String(64)),
+        required('at', TIME),
+        required('servers', sa.JSON()),
+        sa.Index('ix_fault_tellings_fault_id', 'fault_id'),
     )
     _create(
         'fault_timeline',

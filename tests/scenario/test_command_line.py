@@ -1,0 +1,196 @@
+"""The programs, run as a user runs them."""
+
+import contextlib
+import json
+import subprocess
+
+import openstack.config
+import pytest
+import requests
+
+from tests.support.deployment import BIN
+from tests.support.waiting import wait_until
+from tests.support.world import alarm_body, event
+
+
+def run(program, *arguments, **environment):
+    return subprocess.run(
+        [BIN / program, *arguments],
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+
+
+class Sandbox(dict):
+    def doctor(self, *arguments, cloud='admin'):
+        clouds = self['clouds']
+        return run(
+            'doctor',
+            *arguments,
+            '--os-cloud',
+            cloud,
+            OS_CLIENT_CONFIG_FILE=clouds,
+        )
+
+    def json(self, *arguments):
+        done = self.doctor(*arguments, '-f', 'json')
+        assert (done.returncode, done.stderr) == (0, '')
+        return json.loads(done.stdout)
+
+    def cloud(self, name):
+        clouds = openstack.config.OpenStackConfig(
+            config_files=[self['clouds']]
+        )
+        return clouds.get_one(name).get_session()
+
+    def power(self, host, state):
+        url = f'{self["simulator"]}/hosts/{host}'
+        requests.put(url, json={'power': state}).raise_for_status()
+
+    def wait_for(self, host, reason):
+        wait_until(
+            lambda: reason in self.json('fault', 'show', host)['reason']
+        )
+
+
+@contextlib.contextmanager
+def sandbox(*arguments):
+    command = [BIN / 'doctor', 'sandbox', '-f', 'json', *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            yield Sandbox(json.loads(process.stdout.readline()))
+        finally:
+            process.terminate()
+        assert (process.stdout.read(), process.wait()) == (b'', 0)
+
+
+@pytest.fixture(scope='module')
+def box():
+    with sandbox('--hosts', '4', '--servers-per-host', '2') as box:
+        yield box
+
+
+def test_the_demo_plays_to_its_end():
+    done = run('doctor', 'demo')
+
+    assert (done.returncode, done.stderr) == (0, '')
+    assert (
+        done.stdout.count('hears "alarm"')
+        == done.stdout.count('hears "ok"')
+        == 2
+    )
+    assert 'compute1 is forced down, 4 servers ERROR' in done.stdout
+    assert 'nothing is left to undo' in done.stdout
+
+
+def test_an_operator_sees_a_fault_through(box, receiver):
+    box.cloud('tenant-a').post(
+        '/v2/alarms',
+        endpoint_filter={'service_type': 'alarming'},
+        json=alarm_body(f'{receiver.url}/a'),
+    )
+    box.power('compute1', 'off')
+
+    assert box.json('fault', 'report', 'COMPUTE1')['host'] == 'compute1'
+
+    receiver.wait_for(1, '/a')
+    (fault,) = box.json('fault', 'list', '--open', '--host', 'compute1')
+    host = box.json('host', 'list')[0]
+    assert (host['state'], host['fault_id']) == ('awaiting_fence', fault['id'])
+    confirmed = box.json(
+        'fault', 'confirm', fault['id'], '--reason', 'I looked'
+    )
+    assert confirmed['fenced_by'] == 'user:admin'
+    box.wait_for('compute1', 'waits for the host')
+    assert (
+        'confirms: I looked' in box.doctor('fault', 'show', 'compute1').stdout
+    )
+    assert box.json('fault', 'clear', 'compute1')['state'] == 'recovering'
+    box.power('compute1', 'on')
+    box.wait_for('compute1', 'nothing is left to undo')
+    assert len(box.json('host', 'show', 'compute1')['servers']) == 2
+
+
+def test_a_monitor_reports_with_its_token_alone(box):
+    done = run(
+        *('doctor', 'fault', 'report', 'compute2'),
+        DOCTOR_MONITOR_URL=box['monitor'],
+        DOCTOR_MONITOR_TOKEN=box['monitor_token'],
+    )
+
+    assert done.returncode == 0
+    assert (
+        box.json('report', 'list', '--host', 'compute2')[0]['sender']
+        == 'sandbox'
+    )
+
+
+def test_a_monitors_text_cannot_steer_the_terminal(box):
+    requests.post(
+        f'{box["monitor"]}/v1/events',
+        json=event('\x1b[2Jnobody'),
+        auth=('', box['monitor_token']),
+    )
+
+    shown = box.doctor('report', 'list', '--outcome', 'unknown_host').stdout
+
+    assert r'\x1b[2Jnobody' in shown
+    assert '\x1b' not in shown
+
+
+def test_a_mistake_is_one_line_and_a_failure(box):
+    for done, cause in [
+        (
+            box.doctor('fault', 'report', 'compute9'),
+            "no compute host called 'c",
+        ),
+        (box.doctor('fault', 'show', 'compute4'), 'no host with one'),
+        (
+            box.doctor('host', 'list', cloud='tenant-a'),
+            'policy does not allow',
+        ),
+        (box.doctor('host', 'list', cloud='nimbus'), 'nimbus was not found'),
+        (run('doctor', 'host', 'list'), '--os-cloud'),
+    ]:
+        assert done.returncode == 1
+        assert cause in done.stderr
+        assert done.stderr.count('\n') == 1
+
+
+def test_a_sandbox_goes_on_from_its_state_directory(tmp_path):
+    (conf := tmp_path / 'mine.conf').write_text(
+        '[inspector]\nreset_servers=no'
+    )
+    arguments = '--state-dir', tmp_path / 'state', '--config-file', conf
+    with sandbox(*arguments) as first:
+        first.power('compute1', 'off')
+        first.json('fault', 'report', 'compute1', '--fenced')
+        first.wait_for('compute1', 'reset_servers is off')
+
+    with sandbox(*arguments) as second:
+        assert second.json('fault', 'show', 'compute1')['state'] == 'fenced'
+        second.power('compute1', 'on')
+        second.wait_for('compute1', 'nothing is left to undo')
+
+
+def test_doctor_manage(tmp_path):
+    conf = tmp_path / 'doctor.conf'
+    conf.write_text(f'[database]\nconnection = sqlite:///{tmp_path}/db')
+
+    def manage(command):
+        return run('doctor-manage', '--config-file', conf, *command.split())
+
+    assert 'db upgrade' in manage('monitor add rack').stderr
+    assert manage('db upgrade').returncode == 0
+    token = manage(
+        'monitor add rack --fences Always --hosts a,b --hosts c'
+    ).stdout
+    assert token.startswith('doctor_')
+    assert token.strip().encode() not in (tmp_path / 'db').read_bytes()
+    assert 'exists' in manage('monitor add rack').stderr
+    assert (
+        manage('monitor list').stdout == 'rack\tfences=always\thosts=a,b,c\n'
+    )
+    assert manage('monitor remove rack').returncode == 0
+    assert 'no monitor rack' in manage('monitor remove rack').stderr

@@ -1,0 +1,136 @@
+"""A bad configuration stops a program with one line that names the option."""
+
+import logging
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from doctor.cmd import options, services
+from doctor.cmd.assembly import SERVICES
+from doctor.cmd.sandbox import write_settings
+from tests.support.deployment import BIN
+from tests.support.servers import free_port
+
+ACCOUNT = {
+    'auth_type': 'password',
+    'auth_url': f'http://127.0.0.1:{free_port()}',
+    'username': 'doctor',
+    'password': 'hunter2',
+}
+CLOSED = f'me:hunter2@127.0.0.1:{free_port()}/doctor'
+
+
+@pytest.fixture
+def config_file(tmp_path):
+    def write(section='DEFAULT', option='debug', value='false'):
+        settings = {
+            'database': {'connection': f'sqlite:///{tmp_path}/db'},
+            'service_credentials': ACCOUNT,
+            'keystone_authtoken': ACCOUNT,
+            'api': {'bind_port': 0},
+            'monitor': {'bind_port': 0},
+        }
+        settings[section] = settings.get(section, {}) | {option: value}
+        write_settings(path := tmp_path / 'doctor.conf', settings)
+        return f'--config-file={path}'
+
+    return write
+
+
+@pytest.fixture
+def complaint(monkeypatch):
+    for setting in (
+        'handlers',
+        'level',
+    ):  # start-up takes over the root logger
+        monkeypatch.setattr(
+            logging.root, setting, getattr(logging.root, setting)
+        )
+
+    def complaint(argument, names=SERVICES):
+        with pytest.raises(SystemExit) as stop:
+            services.serve('doctor', names, [argument])
+        assert '\n' not in stop.value.code
+        assert 'hunter2' not in stop.value.code
+        return stop.value.code
+
+    return complaint
+
+
+@pytest.mark.parametrize(
+    ('section', 'option', 'value'),
+    [
+        ('DEFAULT', 'transport_url', f'pigeon://{CLOSED}'),
+        ('DEFAULT', 'transport_url', CLOSED),
+        ('DEFAULT', 'transport_url', 'rabbit://me:hunter2@host:port/'),
+        ('DEFAULT', 'log_file', '/nowhere/doctor.log'),
+        ('nova', 'notification_transport_url', f'pigeon://{CLOSED}'),
+        ('database', 'connection', CLOSED),
+        ('database', 'connection', f'oracle://{CLOSED}'),
+        ('database', 'connection', f'mysql+pymysql://{CLOSED}'),
+        ('database', 'connection', f'postgresql+psycopg://{CLOSED}'),
+        ('database', 'connection', 'sqlite:////nowhere/db'),
+        ('api', 'bind_port', 'eighty'),
+        ('inspector', 'notification', 'hasty'),
+        ('inspector', 'max_parallel_servers', '0'),
+        ('inspector', 'reset_server', 'false'),
+        ('notifier', 'allowed_networks', '10.0.0.0/99'),
+        ('notifier', 'ca_file', '/nowhere/ca.pem'),
+        ('service_credentials', 'auth_type', ''),
+        ('service_credentials', 'auth_type', 'magic'),
+        ('service_credentials', 'auth_url', ''),
+        ('service_credentials', 'timeout', '0'),
+        ('keystone_authtoken', 'auth_type', ''),
+        ('keystone_authtoken', 'auth_type', 'magic'),
+        ('keystone_authtoken', 'auth_url', ''),
+    ],
+)
+def test_a_bad_option_is_named(config_file, complaint, section, option, value):
+    line = complaint(config_file(section, option, value))
+    assert section in line
+    assert option in line
+
+
+def test_a_port_that_is_taken_is_named(config_file, complaint):
+    with socket.create_server(('127.0.0.1', 0)) as taken:
+        argument = config_file('monitor', 'bind_port', taken.getsockname()[1])
+        assert '[monitor] bind_host, bind_port' in complaint(argument)
+
+
+def test_a_missing_or_broken_file_is_named(tmp_path, complaint):
+    path = tmp_path / 'doctor.conf'
+    assert str(path) in complaint(f'--config-file={path}')
+    for content in (b'no section', b'[api]\n\xff\xfe = 1'):
+        path.write_bytes(content)
+        assert 'doctor.conf' in complaint(f'--config-file={path}')
+
+
+def test_the_one_line_is_all_that_a_service_prints(config_file):
+    done = subprocess.run(
+        [BIN / 'doctor-inspector', config_file()],
+        capture_output=True,
+        text=True,
+    )
+
+    assert (done.returncode, done.stdout) == (1, '')
+    assert done.stderr == (
+        'doctor-inspector: [database] connection: separate services need '
+        'MariaDB or PostgreSQL\n'
+    )
+
+
+def test_the_manual_lists_every_option_and_rule():
+    manual = (Path(__file__).parents[3] / 'docs/configuration.md').read_text()
+    borrowed = ('service_credentials', 'neutron', 'placement')
+    own = [
+        o.dest
+        for s, opts in options.list_options()
+        if s not in borrowed
+        for o in opts
+    ]
+    rules = [rule.name for rule in options.list_rules()]
+
+    assert {*own, *rules} <= set(re.findall(r'`([\w:]+)`', manual))

@@ -1,0 +1,99 @@
+import contextlib
+import threading
+
+import pytest
+import sqlalchemy as sa
+
+from doctor.core.bus import Inbox, Message, Outbox, messages
+from doctor.core.runtime import running
+from tests.support.waiting import wait_until
+
+
+class Number(Message, frozen=True):
+    type = 'number.v1'
+    consumers = ('counter',)
+
+    value: int
+
+
+class FromTheFuture(Number, frozen=True):
+    type = 'number.v2'
+
+
+@pytest.fixture
+def bus(db, local_transport):
+    class Bus(contextlib.ExitStack):
+        outbox = Outbox(local_transport)
+
+        def send(self, *values, kind=Number):
+            batch = [kind(value=value) for value in values]
+            db.write(lambda tx: self.outbox.send(tx, *batch))
+
+        def listen(self, handler=lambda tx, message: None):
+            """Returns the values whose handling has been committed."""
+            handled = []
+
+            def handle(tx, message):
+                handler(tx, message)
+                tx.after_commit(lambda: handled.append(message.value))
+
+            inbox = Inbox('counter', db, local_transport)
+            inbox.on(Number, handle)
+            self.enter_context(running([inbox]))
+            return handled
+
+        def unclaimed(self):
+            query = sa.select(messages.c.type).filter_by(claimed_at=None)
+            with db.read() as connection:
+                return connection.scalars(query).all()
+
+    with Bus() as bus:
+        yield bus
+
+
+def test_a_message_takes_effect_once_among_rival_consumers(bus):
+    bus.enter_context(running([bus.outbox]))
+    rivals = [bus.listen() for _ in range(3)]
+
+    bus.send(*range(150))
+
+    wait_until(lambda: not bus.unclaimed())
+    bus.close()
+    wait_until(lambda: sum(map(len, rivals)) >= 150)
+    assert sorted(v for handled in rivals for v in handled) == [*range(150)]
+
+
+def test_what_was_never_published_is_polled_in_order(bus):
+    bus.send(*range(120))
+
+    handled = bus.listen()
+
+    wait_until(lambda: len(handled) == 120)
+    assert handled == [*range(120)]
+
+
+def test_a_failing_message_is_kept_and_holds_up_no_other(bus):
+    mended = threading.Event()
+
+    def choke_on_one(tx, message):
+        if message.value == 1 and not mended.is_set():
+            raise ValueError
+
+    handled = bus.listen(choke_on_one)
+    bus.send(1, 2)
+    wait_until(lambda: handled == [2])
+
+    mended.set()
+
+    wait_until(lambda: handled == [2, 1])
+
+
+def test_an_unknown_type_is_left_for_a_newer_replica(bus):
+    bus.enter_context(running([bus.outbox]))
+    handled = bus.listen()
+
+    bus.send(1, kind=FromTheFuture)
+    bus.send(2)
+
+    wait_until(lambda: handled == [2])
+    assert bus.unclaimed() == ['number.v2']

@@ -1,0 +1,106 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from doctor.core import migrations, schema
+from doctor.core.config import ConfigError
+from doctor.core.database import Database
+from doctor.core.leases import leases
+
+NOON = datetime(2030, 1, 1, 12, 0, 0, 123456, UTC)
+
+
+def add(tx, name, expires_at=NOON):
+    tx.insert(
+        leases, [{'name': name, 'holder': 'h', 'expires_at': expires_at}]
+    )
+
+
+def stored(db, column=leases.c.name):
+    with db.read() as connection:
+        return sorted(connection.scalars(sa.select(column)))
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares(db):
+    with db.read() as connection:
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, schema.METADATA) == []
+
+
+def test_an_empty_database_is_refused_until_it_is_upgraded(database_url):
+    db = Database(database_url)
+    with pytest.raises(ConfigError, match='doctor-manage db upgrade'):
+        migrations.require_current(db)
+
+    migrations.upgrade(db)
+    db.write(lambda tx: add(tx, 'kept'))
+    migrations.upgrade(db)
+
+    migrations.require_current(db)
+    assert stored(db) == ['kept']
+    db.close()
+
+
+def test_times_and_letter_case_survive(db):
+    tokyo = NOON.astimezone(timezone(timedelta(hours=9)))
+    db.write(lambda tx: (add(tx, 'a', tokyo), add(tx, 'A')))
+
+    assert stored(db) == ['A', 'a']
+    assert stored(db, leases.c.expires_at) == [NOON, NOON]
+
+
+def test_a_failed_transaction_leaves_nothing_and_calls_nobody(db):
+    called = []
+
+    def work(tx):
+        add(tx, 'a')
+        tx.after_commit(lambda: called.append(True))
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        db.write(work)
+    assert (stored(db), called) == ([], [])
+
+
+def test_the_loser_of_a_race_runs_again(db):
+    start = threading.Barrier(4)
+
+    def insert_if_absent(tx):
+        absent = not tx.execute(sa.select(leases)).first()
+        if absent:
+            add(tx, 'only')
+        return absent
+
+    def race(_):
+        start.wait()
+        return db.write(insert_if_absent)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(race, range(4))) == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    'database_url', ['mysql', 'postgresql'], indirect=True
+)
+def test_a_write_outlives_a_connection_that_was_cut(db, database_url):
+    whoami, kill = {
+        'mysql': ('SELECT connection_id()', 'KILL {}'),
+        'postgresql': (
+            'SELECT pg_backend_pid()',
+            'SELECT pg_terminate_backend({}, 5000)',
+        ),
+    }[db.engine.dialect.name]
+    with db.read() as connection:
+        victim = connection.exec_driver_sql(whoami).scalar()
+    other = Database(database_url)
+    other.write(lambda tx: tx.execute(sa.text(kill.format(victim))))
+    other.close()
+
+    db.write(lambda tx: add(tx, 'a'))
+
+    assert stored(db) == ['a']

@@ -1,0 +1,40 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from doctor.core import clock
+from doctor.core.leases import LeaseLostError, Leases, leases
+
+
+def test_one_of_many_gets_a_lease(db):
+    rivals = [Leases(db) for _ in range(6)]
+
+    with ThreadPoolExecutor(6) as pool:
+        won = list(pool.map(lambda rival: rival.acquire('x'), rivals))
+
+    assert won.count(True) == 1
+    assert [rival.acquire('x') for rival in rivals] == won
+
+
+def test_a_lease_that_ran_out_is_taken_and_its_holder_finds_out(db):
+    frozen, successor = Leases(db), Leases(db)
+    frozen.acquire('x')
+    db.write(lambda tx: frozen.check(tx, 'x'))
+    expiry = leases.update().values(expires_at=clock.after(-1))
+    db.write(lambda tx: tx.execute(expiry))
+
+    assert successor.acquire('x')
+
+    with pytest.raises(LeaseLostError):
+        db.write(lambda tx: frozen.check(tx, 'x'))
+    frozen.release('x')
+    assert not frozen.acquire('x')
+
+
+def test_stopping_hands_leases_over_at_once(db):
+    first = Leases(db)
+    first.acquire('x')
+
+    first.stop()
+
+    assert Leases(db).acquire('x')
