@@ -42,7 +42,7 @@ def test_a_host_fails_and_returns(world_on_each_database):
     ]
 
 
-def test_the_webhook_is_aodhs_and_names_no_host(world):
+def test_the_webhook_is_aodhs_and_names_no_host(world, sample):
     server = world.cloud.server(world.ids('compute1', 'tenant-a')[0])
     alarm = world.subscribe('tenant-a', server.id)
 
@@ -58,6 +58,8 @@ def test_the_webhook_is_aodhs_and_names_no_host(world):
         'reason': '',
         'reason_data': '',
     }
+    aodh = sample('aodh/webhook.json')['body']['reason_data']['event']
+    assert webhook.event.keys() == aodh.keys()
     assert webhook.event['event_type'] == 'compute.instance.update'
     assert ['state', 1, 'error'] in webhook.event['traits']
     assert ['vcpus', 2, 1] in webhook.event['traits']
