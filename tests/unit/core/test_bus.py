@@ -63,6 +63,18 @@ def test_a_message_takes_effect_once_among_rival_consumers(bus):
     assert sorted(v for handled in rivals for v in handled) == [*range(150)]
 
 
+def test_the_broker_alone_brings_a_message(bus, monkeypatch):
+    monkeypatch.setattr('doctor.core.bus.POLL_INTERVAL', 3600)
+    bus.send(1)
+    handled = bus.listen()
+    wait_until(lambda: handled == [1])  # that was the only poll
+    bus.enter_context(running([bus.outbox]))
+
+    bus.send(2)
+
+    wait_until(lambda: handled == [1, 2])
+
+
 def test_what_was_never_published_is_polled_in_order(bus):
     bus.send(*range(120))
 
