@@ -72,6 +72,13 @@ def test_forcing_down_shows_at_once_and_can_be_undone(nova, service):
     assert (restored.forced_down, restored.up) == (False, True)
 
 
+def test_only_the_reply_to_a_write_has_microseconds(nova, service):
+    forced = nova.set_forced_down(service.id, True)
+
+    assert forced.updated_at.microsecond != 0
+    assert nova.get_service(service.host).updated_at.microsecond == 0
+
+
 def test_a_live_host_goes_on_reporting_while_forced_down(nova, service):
     forced = nova.set_forced_down(service.id, True)
 

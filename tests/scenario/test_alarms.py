@@ -2,6 +2,9 @@
 
 import threading
 
+import sqlalchemy as sa
+
+from doctor.notifier import tables
 from tests.support.receiver import Receiver
 from tests.support.waiting import wait_until
 from tests.support.world import alarm_body, ids_of
@@ -180,3 +183,24 @@ def test_loopback_is_out_of_reach_unless_it_is_allowed(idle):
     assert [d['state'] for d in deliveries] == ['failed'] * 4
     assert 'may not reach' in deliveries[0]['last_error']
     assert world.receiver.webhooks == []
+
+
+def test_a_commit_whose_answer_is_lost_strands_no_delivery(world, monkeypatch):
+    commit = sa.Connection._commit_impl
+    stored = sa.select(sa.func.count()).select_from(tables.deliveries)
+    lost = []
+
+    def lose_one_answer(connection):
+        ours = not lost and connection.scalar(stored)
+        commit(connection)
+        if ours:
+            lost.append(True)
+            raise sa.exc.OperationalError('COMMIT', None, TimeoutError())
+
+    world.subscribe('tenant-a')
+    monkeypatch.setattr(sa.Connection, '_commit_impl', lose_one_answer)
+
+    world.report('compute1')
+
+    world.receiver.wait_for(2, '/tenant-a')
+    assert lost

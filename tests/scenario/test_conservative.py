@@ -64,3 +64,14 @@ def test_both_paths_together_reach_an_alarm_once(idle, timeout):
     world.wait_for_deliveries('compute1')
     own = world.ids('compute1', 'tenant-a')
     assert ids_of(world.receiver.at('/tenant-a')) == own
+
+
+def test_a_failure_that_ends_before_the_fallback_is_still_told(idle):
+    world = idle
+    start(world, timeout=3600)
+    world.report('compute1')
+
+    world.report('compute1', 'up')
+
+    world.receiver.wait_for(2, '/tenant-a')
+    world.receiver.wait_for(2, '/tenant-a/ok')

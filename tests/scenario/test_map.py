@@ -95,3 +95,18 @@ def test_a_report_that_comes_before_its_host_is_known_is_not_lost(idle):
 
     world.receiver.wait_for(2, '/tenant-a')
     assert [r['outcome'] for r in world.operator.reports()] == ['accepted']
+
+
+def test_a_server_booted_long_after_a_false_report_is_not_told(world):
+    world.subscribe('tenant-a')
+    world.report('compute1')
+    world.receiver.wait_for(2, '/tenant-a')
+    for _ in range(3):
+        world.wait_for_next_second()
+    booted = world.cloud.boot('tenant-a', 'compute1').id
+    wait_until(lambda: booted in world.mapped('compute1'))
+
+    world.report('compute1', 'up')
+
+    world.wait_for_fault('compute1', 'cleared')
+    assert len(world.wait_for_deliveries('compute1')) == 2 + 2

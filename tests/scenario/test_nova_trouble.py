@@ -114,3 +114,27 @@ def test_a_reboot_that_nova_rejects_is_reported_to_the_owner(world):
     webhooks = world.receiver.wait_for(2, '/tenant-a/ok')
     outcomes = {w.server_id: w.traits['outcome'] for w in webhooks}
     assert outcomes == {bad: 'failed', good: 'rebooted'}
+
+
+def test_a_force_down_that_lands_after_the_hosts_return_is_lifted(world):
+    world.doctor.stop('inspector')
+    world.doctor.configure(service_credentials={'timeout': 3})
+    world.doctor.start('inspector')
+    late = []
+
+    def answer_now_and_act_later(method, path, body, proceed):
+        if body == {'forced_down': True}:
+            late.append(proceed)
+            return 504
+        return proceed()
+
+    world.sim.intercept_nova(answer_now_and_act_later)
+    world.fail('compute1')
+    wait_until(lambda: late)
+    world.mend('compute1')
+    world.wait_for_fault('compute1', 'restoring', 'unanswered call')
+
+    late[0]()
+
+    world.wait_for_fault('compute1', 'cleared')
+    assert not world.cloud.service('compute1').forced_down

@@ -224,3 +224,14 @@ def test_a_cleared_fault_cannot_be_confirmed(world):
         409,
         'doctor.conflict',
     )
+
+
+def test_a_fence_that_is_sent_again_does_not_take_the_host_down(marked):
+    marked.cloud.set_power('compute1', on=True)
+    marked.wait_for_fault('compute1', 'cleared')
+    marked.sim.nova_calls.clear()
+
+    marked.report('compute1', fenced=True)
+
+    wait_until(lambda: len(marked.operator.faults(state='cleared')) == 2)
+    assert marked.writes() == []

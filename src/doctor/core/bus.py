@@ -28,6 +28,8 @@ POLL_INTERVAL = 0.25
 _POLL_BATCH = 100
 _MAX_UNPUBLISHED = 10_000
 _MAX_RETRY_DELAY = 60
+# A message keeps its place in line until it has failed this often (35 s).
+_FAILURES_IN_LINE = 8
 _GIVE_WAY_SECONDS = 0.002
 
 messages = schema.table(
@@ -62,7 +64,7 @@ class Message(pydantic.BaseModel, frozen=True):
 
     @property
     def urgent(self) -> bool:
-        """Whether it may overtake older messages that the broker lost."""
+        """Whether it may overtake older messages that are held up."""
         return True
 
 
@@ -163,6 +165,7 @@ class Inbox:
         self._poller.wake()
 
     def _poll(self) -> float | None:
+        now = clock.now()
         waiting = (
             sa.select(messages)
             .where(
@@ -170,21 +173,32 @@ class Inbox:
                 messages.c.claimed_at.is_(None),
                 # Unknown types are left for a newer replica.
                 messages.c.type.in_(self._handlers),
-                messages.c.retry_at.is_(None)
-                | (messages.c.retry_at <= clock.now()),
+                (messages.c.failures < _FAILURES_IN_LINE)
+                | (messages.c.retry_at <= now),
             )
             .order_by(messages.c.created_at)
             .limit(_POLL_BATCH)
         )
         with self._db.read() as connection:
             rows = connection.execute(waiting).all()
+        in_order = True
         for row in rows:
-            try:
-                self._receive(row.id, self._decode(row.type, row.body))
-            except Exception as error:
-                log_failure(f'Message {row.id}', error)
-                self._postpone(row.id, row.failures + 1)
-        return 0 if len(rows) == _POLL_BATCH else None
+            due = row.retry_at is None or row.retry_at <= now
+            done = due and self._attempt(row, in_order)
+            in_order = in_order and (done or row.failures >= _FAILURES_IN_LINE)
+        return 0 if in_order and len(rows) == _POLL_BATCH else None
+
+    def _attempt(self, row: sa.Row[Any], in_order: bool) -> bool:
+        try:
+            message = self._decode(row.type, row.body)
+            if not (in_order or message.urgent):
+                return False
+            self._receive(row.id, message)
+        except Exception as error:
+            log_failure(f'Message {row.id}', error)
+            self._postpone(row.id, row.failures + 1)
+            return False
+        return True
 
     def _decode(self, type: str, body: str) -> Message:
         kind, _ = self._handlers[type]
@@ -203,7 +217,6 @@ class Inbox:
             self._db.write(claim_and_handle)
 
     def _postpone(self, id: str, failures: int) -> None:
-        """Keep a failing message, but out of the others' way."""
         delay = min(POLL_INTERVAL * failures**2, _MAX_RETRY_DELAY)
         postponement = (
             messages.update()

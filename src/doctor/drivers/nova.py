@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -39,7 +39,9 @@ class Nova:
     """Safe to share between threads. No call is ever sent twice."""
 
     def __init__(self, session: Session, conf: cfg.ConfigOpts) -> None:
-        self.timeout = float(session.timeout or 0)
+        # How long an unanswered call may still take effect: connecting and
+        # reading each have the timeout.
+        self.call_lifetime = timedelta(seconds=2 * (session.timeout or 0))
         endpoint = endpoint_arguments(conf, 'nova')
         self._client = client.Client(
             MICROVERSION,
@@ -105,8 +107,10 @@ class Nova:
         with _calling_nova():
             try:
                 item = self._client.servers.get(server_id).to_dict()
-            except exceptions.NotFound:
-                return None
+            except exceptions.NotFound as error:
+                if server_id in str(error.message):
+                    return None
+                raise  # a proxy's 404, which says nothing about the server
             if _is_down_cell_stub(item):
                 raise UnavailableError(
                     f'The cell of server {server_id} is down'

@@ -41,8 +41,8 @@ TRANSITIONS: Final[Mapping[tuple[State, Signal], State]] = {
 DOWN: Final = (State.AWAITING_FENCE, State.FENCED)
 
 _ON_ARRIVAL: Final = {
-    State.AWAITING_FENCE: 'awaits a fence: Nova is left alone until the host '
-    'is known to be off; `doctor fault confirm` vouches for that',
+    State.AWAITING_FENCE: 'awaits a fence: Doctor changes nothing in Nova '
+    'until the host is known to be off; `doctor fault confirm` vouches for it',
     State.FENCED: 'the host is known to be off',
     State.RECOVERING: 'waits for Nova to have a fresh heartbeat from the host',
     State.RESTORING: 'the host is back; Doctor is undoing what it did',
@@ -53,8 +53,9 @@ class ForceDown(enum.StrEnum):
     """Doctor's own part in Nova's forced-down flag."""
 
     NONE = 'none'
-    ASKED = 'asked'  # or asked to lift it: the flag may be either way
+    ASKED = 'asked'  # an intent: the flag may be either way
     DONE = 'done'
+    LIFTING = 'lifting'  # an intent too
 
 
 class Note(NamedTuple):
@@ -83,9 +84,15 @@ class Fault:
     # The latest proof. It holds only in the state FENCED.
     fenced_at: datetime | None = None
     fenced_by: str | None = None
-    disproved: bool = False  # a heartbeat has followed some proof
+    vouched_at: datetime | None = None  # when it was last repeated
+    alive_at: datetime | None = None  # no earlier proof counts
+    # A proof that is doubted must outlast a heartbeat's interval. So must one
+    # after which a write to Nova's record may have hidden a heartbeat.
+    doubted: bool = False
+    obscured_at: datetime | None = None
 
     force_down: ForceDown = ForceDown.NONE
+    force_may_land_until: datetime | None = None  # a call had no answer
     surveyed: bool = False  # Nova's list was read under the latest proof
 
     # Nova's record of the service as last seen, and what that showed.
@@ -95,6 +102,10 @@ class Fault:
     previous_heartbeat_at: datetime | None = None
 
     notes: tuple[Note, ...] = ()  # not yet stored
+
+    def force_may_land(self, now: datetime) -> bool:
+        until = self.force_may_land_until
+        return until is not None and now < until
 
     def noting(self, at: datetime, step: str, detail: str) -> 'Fault':
         return replace(self, notes=(*self.notes, Note(at, step, detail)))

@@ -2,9 +2,8 @@
 
 import logging
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,7 +11,7 @@ from doctor.core import clock
 from doctor.core.database import LostRaceError, Transaction
 from doctor.inspector import evidence, ledger, queries
 from doctor.inspector.evidence import Testimony
-from doctor.inspector.fault import Fault, Signal, State
+from doctor.inspector.fault import DOWN, Fault, Signal, State
 from doctor.inspector.server_plan import TO_REVIVE, Affected, Step
 from doctor.inspector.tables import testimony
 from doctor.inspector.telling import Teller
@@ -24,12 +23,13 @@ LOG = logging.getLogger(__name__)
 _HEAD_START = 0.1
 
 _ABOUT_HOST = sa.select(
-    testimony.c.witness, testimony.c.down, testimony.c.at
+    testimony.c.witness, testimony.c.down_at, testimony.c.up_at
 ).where(testimony.c.host == sa.bindparam('host'))
 _REVISE = testimony.update().where(
     testimony.c.host == sa.bindparam('about'),
     testimony.c.witness == sa.bindparam('by'),
-    testimony.c.at == sa.bindparam('was_at'),
+    testimony.c.down_at.is_not_distinct_from(sa.bindparam('was_down_at')),
+    testimony.c.up_at.is_not_distinct_from(sa.bindparam('was_up_at')),
 )
 
 
@@ -46,32 +46,39 @@ class Hearing:
 
     def hear(self, tx: Transaction, report: HostReported) -> None:
         fault = ledger.lock(tx, report.host)
-        before = [
-            Testimony(*row)
-            for row in tx.execute(_ABOUT_HOST, {'host': report.host})
-        ]
-        if not _take_testimony(tx, report, before):
-            LOG.info(
-                'Report %s is older than the last word of %s on %s',
-                report.report_id,
-                report.witness,
-                report.host,
-            )
-            return
+        rows = tx.execute(_ABOUT_HOST, {'host': report.host})
+        before = {witness: Testimony(*times) for witness, *times in rows}
+        own = before.get(report.witness)
+        _store_testimony(tx, report, own)
         if fault and fault.state is not State.RESTORING:
-            changed = evidence.reported(fault, report, before, clock.now())
-            self._faults.save(tx, changed)
-            if changed.state is not fault.state:
-                tx.after_commit(lambda: self._wake(report.host, 0))
-        elif report.down:
+            self._add_to(tx, fault, report, before)
+        elif evidence.opens_a_fault(report, own or Testimony()):
             self._open(tx, report, before, earlier=fault)
             tx.after_commit(lambda: self._wake(report.host, _HEAD_START))
+        elif report.down:
+            LOG.info(
+                'Report %s was overtaken by a later one', report.report_id
+            )
+
+    def _add_to(
+        self,
+        tx: Transaction,
+        fault: Fault,
+        report: HostReported,
+        before: Mapping[str, Testimony],
+    ) -> None:
+        changed = evidence.reported(fault, report, before, clock.now())
+        if fault.state in DOWN and changed.state not in DOWN:
+            self._teller.catch_up(tx, fault)  # it is the last chance
+        self._faults.save(tx, changed)
+        if changed.state is not fault.state:
+            tx.after_commit(lambda: self._wake(report.host, 0))
 
     def _open(
         self,
         tx: Transaction,
         report: HostReported,
-        before: list[Testimony],
+        before: Mapping[str, Testimony],
         earlier: Fault | None,
     ) -> None:
         servers = self._teller.running_on(report.host)
@@ -90,22 +97,22 @@ class Hearing:
         ledger.insert(tx, replace(fault, notes=(*fault.notes, *told)))
 
 
-def _take_testimony(
-    tx: Transaction, report: HostReported, before: list[Testimony]
-) -> bool:
-    """Store the witness's word, unless it has given a later one."""
-    word: dict[str, Any] = {'down': report.down, 'at': report.received_at}
-    own = next((t for t in before if t.witness == report.witness), None)
+def _store_testimony(
+    tx: Transaction, report: HostReported, own: Testimony | None
+) -> None:
+    word = (own or Testimony()).with_report(report)._asdict()
     if own is None:
         subject = {'host': report.host, 'witness': report.witness}
         tx.insert(testimony, [subject | word])
-    elif own.at >= report.received_at:
-        return False
     elif not tx.changes(
-        _REVISE, about=report.host, by=report.witness, was_at=own.at, **word
+        _REVISE,
+        about=report.host,
+        by=report.witness,
+        was_down_at=own.down_at,
+        was_up_at=own.up_at,
+        **word,
     ):
         raise LostRaceError  # with no fault to lock, two can have read `own`
-    return True
 
 
 def _still_in_error(tx: Transaction, earlier: Fault) -> list[Affected]:

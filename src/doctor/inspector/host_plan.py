@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from doctor.drivers.nova import ComputeService
+from doctor.inspector import proof
 from doctor.inspector.fault import Fault, ForceDown, State
 from doctor.inspector.server_plan import TO_RESET, TO_REVIVE, Step
 
@@ -58,15 +59,14 @@ def _while_off(
     rules: Rules,
     now: datetime,
 ) -> Decision:
-    assert fault.fenced_at is not None
-    if (
-        fault.disproved
-        and now < fault.fenced_at + 1.5 * rules.heartbeat_interval
-    ):
+    unsure_at = proof.latest(
+        fault.fenced_at if fault.doubted else None, fault.obscured_at
+    )
+    if unsure_at and now < unsure_at + 1.5 * rules.heartbeat_interval:
         return Decision(
             Action.HOLD,
-            'the host was alive after an earlier fence, so this time it must '
-            'first miss a heartbeat',
+            'the host may have been alive a moment ago, so it must first miss '
+            'a heartbeat',
         )
     if not service.forced_down:
         return Decision(Action.FORCE_DOWN, 'forcing the fenced host down')
@@ -78,7 +78,8 @@ def _while_off(
         return Decision(Action.HOLD, f'{forced}; reset_servers is off')
     if not TO_RESET.isdisjoint(steps):
         return Decision(Action.RESET_SERVERS, f'{forced}; resetting servers')
-    return Decision(Action.HOLD, f'{forced}; waits for the host to return')
+    action = Action.RESET_SERVERS if Step.BUSY in steps else Action.HOLD
+    return Decision(action, f'{forced}; waits for the host to return')
 
 
 def _while_unsure(fault: Fault, rules: Rules, now: datetime) -> Decision:
@@ -112,6 +113,11 @@ def _once_back(
     rules: Rules,
     now: datetime,
 ) -> Decision:
+    if fault.force_may_land(now):
+        return Decision(
+            Action.HOLD,
+            'the host is back, but an unanswered call may yet force it down',
+        )
     ours = fault.force_down is not ForceDown.NONE
     if not ours and TO_REVIVE.isdisjoint(steps):
         return Decision(

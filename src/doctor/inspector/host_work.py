@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.nova import ComputeService, Nova
-from doctor.inspector import evidence, host_plan, ledger, queries
+from doctor.inspector import host_plan, ledger, queries, service_record
 from doctor.inspector.fault import Fault, ForceDown, Signal
 from doctor.inspector.host_plan import Action, Decision
 from doctor.inspector.server_plan import TO_RESET, TO_REVIVE, Affected, Step
@@ -60,7 +61,11 @@ class HostWork:
 
     def _advance(self, fault: Fault) -> bool:
         service = self._nova.get_service(fault.host)
-        fault = self._observe(fault, service)
+        if service:
+            fault = self._change(
+                fault,
+                lambda f: service_record.observed(f, service, clock.now()),
+            )
         with self._db.read() as connection:
             records = queries.affected(connection, fault.id).values()
         steps = {record.step for record in records}
@@ -75,20 +80,13 @@ class HostWork:
                 self._lift(fault, service)
             case Action.SURVEY:
                 self._survey(fault)
-            case Action.RESET_SERVERS | Action.REVIVE_SERVERS:
-                due = TO_RESET if action is Action.RESET_SERVERS else TO_REVIVE
-                return self._server_work.round(
-                    fault, [record for record in records if record.step in due]
-                )
+            case Action.RESET_SERVERS:
+                due = [r for r in records if r.step in {*TO_RESET, Step.BUSY}]
+                return self._server_work.round(fault, due)
+            case Action.REVIVE_SERVERS:
+                due = [r for r in records if r.step in TO_REVIVE]
+                return self._server_work.round(fault, due)
         return action is not Action.HOLD
-
-    def _observe(self, fault: Fault, service: ComputeService | None) -> Fault:
-        def observed(current: Fault) -> Fault:
-            if service is None:
-                return current
-            return evidence.observed(current, service, clock.now())
-
-        return self._change(fault, observed)
 
     def _record(self, fault: Fault, decision: Decision) -> None:
         """Store a decision's reason, and the change of state that it is."""
@@ -112,26 +110,41 @@ class HostWork:
         self._change(fault, unless_outdated)
 
     def _force_down(self, fault: Fault, service: ComputeService) -> None:
-        self._commit_intent(fault)
-        try:
-            reply = self._nova.set_forced_down(service.id, True)
-        except RefusedError:
-            # If the flag is set later, it is somebody else's.
+        """Safe to repeat, but while one may still land it is not lifted."""
+        until = clock.now() + self._nova.call_lifetime
+        self._commit_intent(
+            fault, force_down=ForceDown.ASKED, force_may_land_until=until
+        )
+
+        def take_answer(record: ComputeService) -> None:
+            earlier = fault.force_may_land_until
             self._change(
-                fault, lambda f: replace(f, force_down=ForceDown.NONE)
+                fault,
+                lambda f: service_record.written(
+                    replace(f, force_may_land_until=earlier),
+                    record,
+                    clock.now(),
+                ),
             )
+
+        try:
+            take_answer(self._nova.set_forced_down(service.id, True))
+        except RefusedError:
+            take_answer(service)  # it stands as it was
             raise
-        self._observe(fault, reply)
 
     def _lift(self, fault: Fault, service: ComputeService) -> None:
-        self._commit_intent(fault)
-        self._observe(fault, self._nova.set_forced_down(service.id, False))
+        self._commit_intent(fault, force_down=ForceDown.LIFTING)
+        reply = self._nova.set_forced_down(service.id, False)
+        self._change(
+            fault, lambda f: service_record.written(f, reply, clock.now())
+        )
 
-    def _commit_intent(self, fault: Fault) -> None:
+    def _commit_intent(self, fault: Fault, **intent: Any) -> None:
         def work(tx: Transaction) -> None:
             current = ledger.require_unchanged(tx, fault)
             self._leases.check(tx, lease_name(fault.host))
-            self._faults.save(tx, replace(current, force_down=ForceDown.ASKED))
+            self._faults.save(tx, replace(current, **intent))
 
         self._db.write(work)
 

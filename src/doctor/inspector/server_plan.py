@@ -11,6 +11,7 @@ from doctor.inventory.model import Server
 class Step(enum.StrEnum):
     UNTOUCHED = 'untouched'
     DUE = 'due'
+    BUSY = 'busy'  # with a move that may yet fail, and leave it here
     RESETTING = 'resetting'  # an intent: Nova may or may not have the call
     RESET = 'reset'
     REVIVING = 'reviving'  # an intent too
@@ -38,16 +39,17 @@ _RESETTABLE: Final = {'active', 'paused', 'rescued'}
 _MAY_BE_RUNNING: Final = {*_RESETTABLE, 'resized', 'building', 'error'}
 # A reset clears the task, which would break a move or an evacuation, and
 # would forget the owner's wish to stop or delete.
+_MOVES: Final = ('migrating', 'resize')
 _TASKS_TO_RESPECT: Final = (
     'rebuild',
-    'migrating',
-    'resize',
     'shelving',
     'deleting',
     'soft-deleting',
     'powering-off',
     'suspending',
 )
+# An evacuated server is ACTIVE for a moment before its host changes.
+_SETTLING_TIME: Final = timedelta(seconds=3)
 _REVIVAL_DEADLINE: Final = timedelta(minutes=10)
 
 
@@ -75,6 +77,7 @@ class Move(NamedTuple):
 @dataclass(frozen=True)
 class Situation:
     host: str
+    fenced_at: datetime
     now: datetime
     # How long after its intent a call can still take effect.
     call_lifetime: timedelta
@@ -96,10 +99,17 @@ def while_off(
             return Move(Step.RESET, f'it was {record.earlier_state}')
         if _may_still_land(record, situation):
             return None
+    if server.task and server.task.startswith(_MOVES):
+        busy = Move(Step.BUSY, f'its task is {server.task}')
+        return None if record.step is Step.BUSY else busy
     if server.task and server.task.startswith(_TASKS_TO_RESPECT):
         return Move(Step.LEFT_ALONE, f'its task is {server.task}')
     if server.state not in _RESETTABLE:
         return Move(Step.LEFT_ALONE, f'its state is {server.state}')
+    if server.updated_at > max(
+        situation.fenced_at, situation.now - _SETTLING_TIME
+    ):
+        return None
     return Move(Step.RESETTING, f'it was {server.state}', Call.RESET)
 
 

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, wait
-from datetime import timedelta
 from http import HTTPStatus
 
 from doctor.core import clock
@@ -19,11 +18,11 @@ from doctor.inventory.model import Server
 
 # No server is started on once the look at its host is this many seconds old.
 _ROUND_SECONDS = 2
-_ABOUT_THE_SERVER = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
 _ONCE_ACCEPTED = {
     Step.RESETTING: Step.RESET,
     Step.REVIVING: Step.REVIVAL_ACCEPTED,
 }
+_ONCE_REJECTED = {Step.RESETTING: Step.LEFT_ALONE, Step.REVIVING: Step.FAILED}
 
 
 def lease_name(host: str) -> str:
@@ -68,9 +67,9 @@ class ServerWork:
         server = self._nova.get_server(record.server_id)
         situation = Situation(
             fault.host,
+            fault.fenced_at or fault.opened_at,
             clock.now(),
-            # Connecting and reading each have the timeout.
-            call_lifetime=timedelta(seconds=2 * self._nova.timeout),
+            call_lifetime=self._nova.call_lifetime,
             reboot=self._reboot,
         )
         off = fault.state is State.FENCED
@@ -118,8 +117,8 @@ class ServerWork:
         try:
             call(record.server_id)
         except RefusedError as error:
-            if error.status in _ABOUT_THE_SERVER:
-                return Move(Step.FAILED, str(error))
+            if error.status == HTTPStatus.CONFLICT:
+                return Move(_ONCE_REJECTED[intent.step], str(error))
             # Nothing happened, and it may work once somebody mends the cause.
             self._db.write(
                 lambda tx: ledger.update_servers(

@@ -1,7 +1,7 @@
 """Telling the owners: once for each server and fault, and without Nova."""
 
-from collections.abc import Collection, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 
 from doctor.core import clock
 from doctor.core.database import Transaction
@@ -9,11 +9,14 @@ from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.drivers.nova_notifications import ServerNews
 from doctor.inspector import ledger, queries
-from doctor.inspector.fault import DOWN, Fault, Note
+from doctor.inspector.fault import DOWN, Fault, Note, State
 from doctor.inspector.server_plan import may_be_running
 from doctor.inspector.tables import tellings
 from doctor.inventory.server_map import ServerMap
 from doctor.messages import FailedServer, ServersFailed
+
+# How long after a host's death Nova may still record what happened before it.
+_NEWS_DELAY = timedelta(seconds=2)
 
 
 class Teller:
@@ -37,9 +40,14 @@ class Teller:
     def wake(self) -> None:
         self._loop.wake()
 
-    def running_on(self, host: str) -> list[FailedServer]:
-        running = filter(may_be_running, self._servers.on_host(host))
-        return [FailedServer.of(server) for server in running]
+    def running_on(
+        self, host: str, known_by: datetime | None = None
+    ) -> list[FailedServer]:
+        return [
+            FailedServer.of(server)
+            for server in filter(may_be_running, self._servers.on_host(host))
+            if known_by is None or server.updated_at <= known_by
+        ]
 
     def announce(
         self,
@@ -53,17 +61,27 @@ class Teller:
             return []
         return self._tell(tx, fault, servers, 'by the shortcut')
 
+    def catch_up(self, tx: Transaction, fault: Fault) -> None:
+        """Tell, for a locked fault, whoever has not been told yet."""
+        self._tell_untold(tx, fault, self._victims(fault), 'by the shortcut')
+
     def relay(self, news: ServerNews, notification_id: str) -> None:
         """In conservative mode, pass on Nova's own word of a reset."""
         server = news.server
-        if self._conservative and server.state == 'error' and server.host:
-            failed = FailedServer.of(server).model_copy(
-                update={
-                    'old_state': news.old_state or server.state,
-                    'notification_id': notification_id,
-                }
-            )
-            self._tell_unless_told(server.host, [failed], "by Nova's word")
+        if not (
+            self._conservative and server.state == 'error' and server.host
+        ):
+            return
+        failed = FailedServer.of(server).model_copy(
+            update={
+                'old_state': news.old_state or server.state,
+                'notification_id': notification_id,
+            }
+        )
+        self._while_down(
+            server.host,
+            lambda tx, f: self._tell_untold(tx, f, [failed], "by Nova's word"),
+        )
 
     def _tell_the_rest(self) -> float:
         """Servers that Nova did not announce, or that the map learnt late."""
@@ -76,31 +94,43 @@ class Teller:
         for fault in down:
             if (left := self._seconds_left_to_nova(fault)) > 0:
                 next_look = min(next_look, left)
-            elif untold := _untold(
-                self.running_on(fault.host), told[fault.id]
-            ):
-                self._tell_unless_told(fault.host, untold, 'by the shortcut')
+            elif any(s.id not in told[fault.id] for s in self._victims(fault)):
+                self._while_down(fault.host, self.catch_up)
         return next_look
+
+    def _victims(self, fault: Fault) -> list[FailedServer]:
+        if fault.state is State.FENCED:
+            return self.running_on(fault.host)
+        # A server that was booted well after the report shows only that the
+        # report may be wrong.
+        return self.running_on(fault.host, fault.last_down_at + _NEWS_DELAY)
 
     def _seconds_left_to_nova(self, fault: Fault) -> float:
         if not self._head_start:
             return 0
-        return (
-            fault.opened_at + self._head_start - clock.now()
-        ).total_seconds()
+        left = fault.opened_at + self._head_start - clock.now()
+        return left.total_seconds()
 
-    def _tell_unless_told(
-        self, host: str, servers: Sequence[FailedServer], how: str
+    def _while_down(
+        self, host: str, work: Callable[[Transaction, Fault], None]
     ) -> None:
-        def work(tx: Transaction) -> None:
+        def locked(tx: Transaction) -> None:
             fault = ledger.lock(tx, host)
             if fault and fault.state in DOWN:
-                untold = _untold(
-                    servers, queries.told(tx.connection, fault.id)
-                )
-                ledger.add_notes(tx, fault, self._tell(tx, fault, untold, how))
+                work(tx, fault)
 
-        self._db.write(work)
+        self._db.write(locked)
+
+    def _tell_untold(
+        self,
+        tx: Transaction,
+        fault: Fault,
+        servers: Sequence[FailedServer],
+        how: str,
+    ) -> None:
+        told = queries.told(tx.connection, fault.id)
+        untold = [server for server in servers if server.id not in told]
+        ledger.add_notes(tx, fault, self._tell(tx, fault, untold, how))
 
     def _tell(
         self,
@@ -122,9 +152,3 @@ class Teller:
         only = servers[0].id if len(servers) == 1 else None
         detail = f'the owners of {len(servers)} server(s), {how}'
         return [Note(now, 'told', detail, only)]
-
-
-def _untold(
-    servers: Sequence[FailedServer], told: Collection[str]
-) -> list[FailedServer]:
-    return [server for server in servers if server.id not in told]

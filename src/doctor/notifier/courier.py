@@ -78,6 +78,7 @@ class Courier:
         except OSError as error:
             raise ConfigError('notifier', 'ca_file', error) from None
         self._lanes = Lanes(threads=128, threads_per_key=16)
+        self._in_hand: dict[str, Delivery] = {}  # until its result is stored
         self._results: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         # Results are written in batches, out of the way of those being sent.
         self._bookkeeper = Loop('deliveries', self._keep_books, interval=0.25)
@@ -102,6 +103,8 @@ class Courier:
 
     def _dispatch(self, batch: Sequence[Delivery]) -> None:
         for delivery in batch:
+            if self._in_hand.setdefault(delivery.id, delivery) is not delivery:
+                continue
             receiver = webhook.parse_url(delivery.url).netloc
             self._lanes.submit(
                 receiver, functools.partial(self._try, delivery)
@@ -158,6 +161,7 @@ class Courier:
 
     def _keep_books(self) -> float | None:
         self._record_results()
+        self._release_strays()
         with self._db.read() as connection:
             due = connection.scalars(
                 sa.select(deliveries.c.id)
@@ -207,3 +211,21 @@ class Courier:
             for result in results:
                 self._results.put(result)
             raise
+        for result in results:
+            del self._in_hand[result['delivery']]
+
+    def _release_strays(self) -> None:
+        """A commit whose answer was lost leaves rows that nobody sends."""
+        mine = (deliveries.c.state == DeliveryState.PENDING) & (
+            deliveries.c.holder == self._leases.holder
+        )
+        held = sa.select(deliveries.c.id).where(
+            mine, deliveries.c.due_at < clock.after(-1)
+        )
+        with self._db.read() as connection:
+            strays = set(connection.scalars(held)) - self._in_hand.keys()
+        if strays:
+            release = deliveries.update().where(
+                mine, deliveries.c.id.in_(strays)
+            )
+            self._db.write(lambda tx: tx.changes(release, holder=None))

@@ -78,10 +78,15 @@ class Cloud:
         """Write `forced_down`, `disabled` or `disabled_reason`."""
         with self._lock:
             service = self.service(host)
-            if replace(service, **flags) != service:
-                self._change_service(host, updated_at=self.now(), **flags)
-            self._notifier.service_updated(self.service(host))
-            return self.service(host)
+            changed = replace(service, **flags) != service
+            exactly = self._clock()
+            if changed:
+                stored = exactly.replace(microsecond=0)
+                self._change_service(host, updated_at=stored, **flags)
+            service = self.service(host)
+            self._notifier.service_updated(service)
+            # Only the reply has the microseconds: the database drops them.
+            return replace(service, updated_at=exactly) if changed else service
 
     def set_aggregates(
         self, host: str, aggregates: Iterable[str], generation: int

@@ -15,6 +15,10 @@ class Number(Message, frozen=True):
 
     value: int
 
+    @property
+    def urgent(self):
+        return self.value >= 0
+
 
 class FromTheFuture(Number, frozen=True):
     type = 'number.v2'
@@ -84,7 +88,7 @@ def test_what_was_never_published_is_polled_in_order(bus):
     assert handled == [*range(120)]
 
 
-def test_a_failing_message_is_kept_and_holds_up_no_other(bus):
+def test_only_urgent_messages_overtake_a_failing_one(bus):
     mended = threading.Event()
 
     def choke_on_one(tx, message):
@@ -92,12 +96,12 @@ def test_a_failing_message_is_kept_and_holds_up_no_other(bus):
             raise ValueError
 
     handled = bus.listen(choke_on_one)
-    bus.send(1, 2)
+    bus.send(1, -1, 2)
     wait_until(lambda: handled == [2])
 
     mended.set()
 
-    wait_until(lambda: handled == [2, 1])
+    wait_until(lambda: handled == [2, 1, -1])
 
 
 def test_an_unknown_type_is_left_for_a_newer_replica(bus):

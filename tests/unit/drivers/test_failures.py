@@ -133,6 +133,18 @@ def test_a_404_from_keystone_is_not_a_missing_server(simulator, broken):
     assert refusal.value.status == 401
 
 
+def test_a_404_from_a_proxy_is_not_a_missing_server(simulator, broken):
+    broken.answer = Response('<h1>Not Found</h1>', status=404)
+    nova = connect(
+        Nova,
+        simulator.credentials('doctor'),
+        nova={'endpoint_override': broken.url},
+    )
+
+    with pytest.raises(RefusedError):
+        nova.get_server('some-id')
+
+
 def test_a_neutron_without_the_extension_says_so(simulator, broken):
     broken.answer = Response(status=404)
     neutron = connect(

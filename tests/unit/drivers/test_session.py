@@ -36,7 +36,8 @@ def read(tmp_path):
 def test_a_session_opens_offline_and_has_a_timeout(read, line, timeout):
     conf = read(f'[service_credentials]{ACCOUNT}{line}')
 
-    assert Nova(session.open_session(conf), conf).timeout == timeout
+    nova = Nova(session.open_session(conf), conf)
+    assert nova.call_lifetime.total_seconds() == 2 * timeout
 
 
 def test_the_account_can_be_borrowed_from_another_section(read):

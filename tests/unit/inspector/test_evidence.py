@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doctor.drivers.nova import ComputeService
-from doctor.inspector import evidence
+from doctor.inspector import evidence, service_record
 from doctor.inspector.fault import ForceDown, Signal, State
 from doctor.inspector.host_plan import Action, Rules, decide
 from doctor.messages import HostReported
@@ -20,12 +20,12 @@ RULES = Rules(True, timedelta(seconds=10), timedelta(seconds=300))
 class Story:
     """One fault, driven as the inspector drives it. Each act takes 4 s."""
 
-    def __init__(self):
+    def __init__(self, **testimony):
         self.seconds = 0
         self.service = ComputeService(
             'id', 'h', False, False, None, True, at(0)
         )
-        self.testimony = {}
+        self.testimony = testimony
         self.fault = None
         self.report('a', down=True)
         self.look()
@@ -44,13 +44,16 @@ class Story:
             fenced=fenced,
             received_at=now - timedelta(seconds=late_by),
         )
-        fault = self.fault or evidence.opened('f', report, None)
-        self.fault = evidence.reported(
-            fault, report, self.testimony.values(), now
+        fault, own = (
+            self.fault,
+            self.testimony.get(witness, evidence.Testimony()),
         )
-        self.testimony[witness] = evidence.Testimony(
-            witness, down, report.received_at
-        )
+        if not fault or fault.state is State.RESTORING:
+            opens = evidence.opens_a_fault(report, own)
+            fault = evidence.opened('f', report, fault) if opens else None
+        if fault:
+            self.fault = evidence.reported(fault, report, self.testimony, now)
+        self.testimony[witness] = own.with_report(report)
 
     def confirm(self):
         self.fault = evidence.confirmed(self.fault, 'op', '', self.tick())
@@ -59,75 +62,167 @@ class Story:
         self.fault = evidence.cleared(self.fault, 'op', '', self.tick())
 
     def touch(self, **flags):
-        """A heartbeat, or with flags a write; Doctor sees it at once."""
+        """A heartbeat, or with flags a write. Doctor has yet to see it."""
         self.service = replace(self.service, updated_at=self.tick(), **flags)
-        self.look()
 
     def look(self):
-        self.fault = evidence.observed(
-            self.fault, self.service, at(self.seconds)
-        )
+        now = at(self.seconds)
+        self.fault = service_record.observed(self.fault, self.service, now)
 
     def next_action(self):
+        if self.service:
+            self.look()
         return decide(
             self.fault, self.service, (), RULES, at(self.seconds)
         ).action
 
-    def step(self):
+    def step(self, answered=True):
         now, action = self.tick(), self.next_action()
         if action in (Action.FORCE_DOWN, Action.LIFT):
-            self.fault = replace(self.fault, force_down=ForceDown.ASKED)
-            self.touch(forced_down=action is Action.FORCE_DOWN)
+            self._write(action is Action.FORCE_DOWN, answered)
         elif action is Action.WELCOME_BACK:
             self.fault = self.fault.after(Signal.IS_BACK, now, '', '')
         elif action is Action.CLOSE:
             self.fault = self.fault.after(Signal.ENDED, now, '', '')
         return action
 
+    def _write(self, forced_down, answered):
+        intent = ForceDown.ASKED if forced_down else ForceDown.LIFTING
+        self.fault = replace(self.fault, force_down=intent)
+        self.touch(forced_down=forced_down)
+        if answered:
+            reply = replace(self.service, updated_at=at(self.seconds + 0.5))
+            self.fault = service_record.written(
+                self.fault, reply, at(self.seconds)
+            )
+        elif forced_down:
+            until = at(self.seconds + 20)
+            self.fault = replace(self.fault, force_may_land_until=until)
 
-NEWS = ['down', 'fenced', 'up', 'confirm', 'clear']
-NOVA = ['beat', 'beat', 'disable', 'force', 'step', 'step', 'step']
+
+NEWS = ['down', 'fenced', 'fenced', 'up', 'confirm', 'clear']
+NOVA = ['beat', 'beat', 'disable', 'step', 'step', 'step', 'step', 'lost']
+ACTS = st.sampled_from(NEWS + NOVA)
 
 
-@settings(max_examples=400)
+@settings(max_examples=500)
 @given(
     st.lists(
-        st.tuples(st.sampled_from(NEWS + NOVA), st.sampled_from('ab')),
-        min_size=20,
+        st.tuples(ACTS, st.sampled_from('ab'), st.sampled_from([0, 0, 9])),
+        min_size=30,
     )
 )
 def test_the_promises_hold_in_any_order(acts):
-    story, last = Story(), collections.defaultdict(lambda: -1)
-    forced_by = None
-    for turn, (act, witness) in enumerate(acts):
-        if act in NEWS and story.fault.state is State.RESTORING:
-            continue  # it would be a new fault's
+    story, last = Story(), collections.defaultdict(lambda: -99)
+    for act, witness, late_by in acts:
+        happened_at = story.seconds + 4
         if act in ('down', 'fenced', 'up'):
-            story.report(witness, act != 'up', fenced=act == 'fenced')
+            story.report(witness, act != 'up', act == 'fenced', late_by)
+            happened_at -= late_by
         elif act in ('confirm', 'clear'):
+            if story.fault.state is State.RESTORING:
+                continue  # the API refuses
             getattr(story, act)()
         elif act == 'beat':
             story.touch()
         elif act == 'disable':
             story.touch(disabled=not story.service.disabled)
-        elif act == 'force':
-            story.touch(forced_down=not story.service.forced_down)
-            forced_by = 'operator' if story.service.forced_down else None
+            story.look()  # two unseen writes could cancel out
         else:
-            action = story.step()
+            action = story.step(answered=act == 'step')
             proof = max(last['fenced'], last['confirm'])
             if action in (Action.FORCE_DOWN, Action.SURVEY):
-                assert proof > max(last['up'], last['beat'], last['clear'])
+                assert proof > max(last['up'], last['clear'])
+                # A write can hide a heartbeat, but not a host that goes on.
+                assert proof > last['beat'] or happened_at - last['beat'] >= 15
             if action is Action.WELCOME_BACK:
-                assert last['beat'] > max(proof, last['down'])
-            if action is Action.LIFT:
-                assert forced_by == 'doctor'
-            if action in (Action.FORCE_DOWN, Action.LIFT):
-                forced_by = 'doctor' if action is Action.FORCE_DOWN else None
-        last[act] = turn
+                assert last['beat'] > last['confirm']
+                assert at(last['beat']) > story.fault.fenced_at
+        last[act] = max(last[act], happened_at)
         if story.fault.state is State.CLEARED:
-            assert forced_by != 'doctor'
+            assert not story.service.forced_down
             break
+
+
+def test_doctors_own_write_is_no_heartbeat():
+    story = Story()
+    story.confirm()
+    story.step()
+
+    assert story.next_action() is Action.SURVEY
+
+
+def test_heartbeats_that_a_lost_answer_hid_are_waited_for():
+    story = Story()
+    story.confirm()
+    story.step(answered=False)
+    story.tick(300)
+    story.touch()
+
+    assert story.next_action() is Action.HOLD
+    story.touch()
+    story.look()
+    assert story.fault.state is State.RECOVERING
+
+
+def test_a_fence_that_the_last_fault_already_had_is_doubted():
+    story = Story(b=evidence.Testimony(down_at=at(-100)))
+
+    story.report('b', down=True, fenced=True)
+
+    assert story.next_action() is Action.HOLD
+
+
+def test_an_up_that_a_later_down_overtook_still_voids_the_proof():
+    story = Story()
+    story.report('a', down=True, fenced=True)
+    story.report('a', down=True)
+
+    story.report('a', down=False, late_by=6)
+
+    assert story.fault.state is State.AWAITING_FENCE
+
+
+def test_a_fence_that_a_later_down_overtook_still_counts():
+    story = Story()
+    story.report('a', down=True)
+
+    story.report('a', down=True, fenced=True, late_by=6)
+
+    assert story.next_action() is Action.FORCE_DOWN
+
+
+def test_a_second_fence_outlives_a_heartbeat_that_came_before_it():
+    story = Story()
+    story.confirm()
+    story.touch()
+    story.confirm()
+    story.tick(15)
+
+    assert story.next_action() is Action.FORCE_DOWN
+
+
+def test_a_monitor_that_keeps_fencing_a_live_host_gets_nowhere():
+    story = Story()
+    story.confirm()
+    for _ in range(10):
+        story.touch()
+        story.report('a', down=True, fenced=True)
+        assert story.next_action() is Action.HOLD
+
+
+def test_a_force_down_that_never_landed_is_not_claimed_later():
+    story = Story()
+    story.fault = replace(
+        story.fault, force_down=ForceDown.ASKED, force_may_land_until=at(20)
+    )
+    story.tick(20)
+    story.look()
+
+    story.touch(forced_down=True)
+    story.look()
+
+    assert story.fault.force_down is ForceDown.NONE
 
 
 def test_a_fence_that_arrives_after_a_later_up_proves_nothing():
@@ -153,6 +248,7 @@ def test_after_a_false_fence_the_next_must_outlast_a_heartbeat():
     story = Story()
     story.confirm()
     story.touch()
+    story.look()
 
     story.confirm()
 
@@ -166,6 +262,7 @@ def test_an_old_heartbeat_brings_no_host_back():
     story.confirm()
     story.step()
     story.touch()
+    story.look()
     story.tick(600)
 
     story.clear()

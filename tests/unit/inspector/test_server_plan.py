@@ -18,7 +18,9 @@ SOON, LATER, MUCH_LATER = 10, 100, 1000
 def plan(how, step, found, seconds=SOON, earlier='active', reboot=True):
     """The call if there is one, else the step; None for waiting."""
     record = Affected('s', 'name', 'p', step, '', earlier, at(0), at(0))
-    situation = Situation('h', at(seconds), timedelta(seconds=60), reboot)
+    situation = Situation(
+        'h', at(0), at(seconds), timedelta(seconds=60), reboot
+    )
     move = how(record, found, situation)
     return move and (move.call or move.step)
 
@@ -34,8 +36,8 @@ def plan(how, step, found, seconds=SOON, earlier='active', reboot=True):
         (server(state='suspended'), Step.LEFT_ALONE),
         (server(state='building'), Step.LEFT_ALONE),
         (server(task='rebuild_spawning'), Step.LEFT_ALONE),
-        (server(task='migrating'), Step.LEFT_ALONE),
-        (server(task='resize_prep'), Step.LEFT_ALONE),
+        (server(task='migrating'), Step.BUSY),
+        (server(task='resize_prep'), Step.BUSY),
         (server(task='powering-off'), Step.LEFT_ALONE),
         (server(task='deleting'), Step.LEFT_ALONE),
         (server(host=None), Step.LEFT_ALONE),
@@ -88,3 +90,14 @@ def test_a_reboot_that_nova_accepted_is_never_repeated():
 
 def test_a_server_that_somebody_else_mended_is_left_alone():
     assert plan(once_back, Step.RESET, server()) is Step.LEFT_ALONE
+
+
+def test_a_server_whose_move_fails_is_reset_after_all():
+    assert plan(while_off, Step.BUSY, server(task='migrating')) is None
+    assert plan(while_off, Step.BUSY, server()) is Call.RESET
+
+
+def test_a_server_that_has_just_changed_may_be_about_to_change_hosts():
+    just_rebuilt = server(seconds=SOON - 1)
+    assert plan(while_off, Step.DUE, just_rebuilt) is None
+    assert plan(while_off, Step.DUE, just_rebuilt, LATER) is Call.RESET

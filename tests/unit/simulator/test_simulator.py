@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 """Starting, stopping and meddling."""
 
 import threading
@@ -33,7 +35,10 @@ def test_a_state_file_carries_the_cloud_over_a_restart(tmp_path):
 
     with Simulator(hosts=1, state_file=state_file) as second:
         assert second.cloud.servers() == first.cloud.servers()
-        assert second.cloud.service('compute1') == broken
+        stored_at = broken.updated_at.replace(microsecond=0)
+        assert second.cloud.service('compute1') == replace(
+            broken, updated_at=stored_at
+        )
         assert second.cloud.boot('tenant-a', 'compute3').name == 'tenant-a-14'
 
 
