@@ -7,6 +7,7 @@ import subprocess
 import openstack.config
 import pytest
 import requests
+import yaml
 
 from tests.support.deployment import BIN
 from tests.support.waiting import wait_until
@@ -112,6 +113,14 @@ def test_an_operator_sees_a_fault_through(box, receiver):
     assert len(box.json('host', 'show', 'compute1')['servers']) == 2
 
 
+def test_the_variables_of_an_openrc_file_log_in(box):
+    with open(box['clouds']) as clouds:
+        account = yaml.safe_load(clouds)['clouds']['admin']['auth']
+    openrc = {f'OS_{name.upper()}': value for name, value in account.items()}
+
+    assert 'compute4' in run('doctor', 'host', 'list', **openrc).stdout
+
+
 def test_a_monitor_reports_with_its_token_alone(box):
     done = run(
         *('doctor', 'fault', 'report', 'compute2'),
@@ -167,6 +176,13 @@ def test_a_sandbox_goes_on_from_its_state_directory(tmp_path):
         first.power('compute1', 'off')
         first.json('fault', 'report', 'compute1', '--fenced')
         first.wait_for('compute1', 'reset_servers is off')
+        saved = tmp_path / 'state/cloud.json'  # in case of a crash
+        wait_until(
+            lambda: (
+                saved.exists() and '"forced_down":true' in saved.read_text()
+            )
+        )
+        assert 'another sandbox' in run('doctor', 'sandbox', *arguments).stderr
 
     with sandbox(*arguments) as second:
         assert second.json('fault', 'show', 'compute1')['state'] == 'fenced'
@@ -179,7 +195,7 @@ def test_doctor_manage(tmp_path):
     conf.write_text(f'[database]\nconnection = sqlite:///{tmp_path}/db')
 
     def manage(command):
-        return run('doctor-manage', '--config-file', conf, *command.split())
+        return run('doctor-manage', *command.split(), '--config-file', conf)
 
     assert 'db upgrade' in manage('monitor add rack').stderr
     assert manage('db upgrade').returncode == 0

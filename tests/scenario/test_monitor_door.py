@@ -47,6 +47,7 @@ def test_who_may_report(world):
     assert status(headers=keystone('admin')) == 200
     assert status(headers=keystone('tenant-a')) == 403
     assert status() == 401
+    assert status(headers={'Authorization': 'Basic \xe9'}) == 401
     assert status(headers={'X-Auth-Token': 'not-a-token'}) == 401
     assert status(headers={'X-Auth-Token': world.token + '0'}) == 401
     assert status(headers={'X-Roles': 'admin', 'X-Project-Id': 'p'}) == 401
@@ -152,6 +153,7 @@ def test_a_bad_body_is_refused_with_its_cause(world):
             400,
             'details: Input should be an o',
         ),
+        (b'9' * 5000, 400, 'thousands of digits'),
         (b'[' * 100_000, 400, 'nested more than 20'),
         (b'[' + b'{},' * 1000 + b'{}]', 413, 'more than 1000 events'),
         (b' ' * (MAX_BODY_BYTES + 1), 413, f'larger than {MAX_BODY_BYTES}'),

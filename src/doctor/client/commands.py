@@ -46,10 +46,7 @@ class ClientApp(app.App):
     def client(self) -> Client:
         import openstack.config  # slow, and `--help` can do without
 
-        cloud = openstack.config.OpenStackConfig().get_one(
-            self.options.os_cloud, validate=False
-        )
-        if not cloud.auth.get('auth_url'):
+        if not self.options.os_cloud and 'OS_AUTH_URL' not in os.environ:
             raise ClientError(
                 'no cloud is named; use --os-cloud or OS_AUTH_URL'
             )

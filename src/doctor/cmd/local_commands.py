@@ -4,12 +4,9 @@ Each imports the services only when run, so that the others start quickly.
 """
 
 import argparse
-import contextlib
 import dataclasses
 import json
 import shlex
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +41,8 @@ class DemoCommand(Command):
     def take_action(self, args: argparse.Namespace) -> None:
         from doctor.cmd import demo
 
-        with _sandbox(None, hosts=3, servers_per_host=4) as sandbox:
-            demo.play(sandbox, lambda line: print(line, flush=True))
+        sandbox = _sandbox(None, hosts=3, servers_per_host=4)
+        demo.play(sandbox, lambda line: print(line, flush=True))
 
 
 class SandboxCommand(Command):
@@ -54,11 +51,11 @@ class SandboxCommand(Command):
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
         parser.add_argument(
-            '--hosts', type=_up_to(_MAX_HOSTS), default=3, metavar='N'
+            '--hosts', type=_within(1, _MAX_HOSTS), default=3, metavar='N'
         )
         parser.add_argument(
             '--servers-per-host',
-            type=_up_to(_MAX_SERVERS_PER_HOST),
+            type=_within(0, _MAX_SERVERS_PER_HOST),
             default=4,
             metavar='M',
         )
@@ -81,29 +78,25 @@ class SandboxCommand(Command):
         size = args.hosts, args.servers_per_host
         with (
             until_signalled(),
-            _sandbox(args.state_dir, *size, *args.config_file) as sandbox,
-            sandbox.running() as addresses,
+            _sandbox(args.state_dir, *size, *args.config_file).running() as at,
         ):
             if args.format == 'json':
-                print(json.dumps(dataclasses.asdict(addresses)), flush=True)
+                print(json.dumps(dataclasses.asdict(at)), flush=True)
             else:
-                print(_invitation(addresses), flush=True)
+                print(_invitation(at), flush=True)
             wait_forever()
 
 
-@contextlib.contextmanager
 def _sandbox(
     state_dir: Path | None, hosts: int, servers_per_host: int, *files: str
-) -> Iterator['Sandbox']:
+) -> 'Sandbox':
     from doctor.cmd import startup
     from doctor.cmd.sandbox import Sandbox
 
-    with tempfile.TemporaryDirectory(prefix='doctor-') as scratch:
-        with startup.checked('doctor'):
-            folder = state_dir or Path(scratch)
-            sandbox = Sandbox(folder, hosts, servers_per_host, files)
-            startup.set_up_logging(sandbox.conf)
-        yield sandbox
+    with startup.checked('doctor'):
+        sandbox = Sandbox(state_dir, hosts, servers_per_host, files)
+        startup.set_up_logging(sandbox.conf)
+    return sandbox
 
 
 def _add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
@@ -116,10 +109,10 @@ def _add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
     )
 
 
-def _up_to(limit: int) -> Any:
+def _within(low: int, high: int) -> Any:
     def count(text: str) -> int:
-        if not 0 <= int(text) <= limit:
-            raise argparse.ArgumentTypeError(f'must be from 0 to {limit}')
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f'must be from {low} to {high}')
         return int(text)
 
     return count

@@ -19,7 +19,7 @@ PROGRAM = 'doctor-manage'
 def main() -> None:
     command = cfg.SubCommandOpt('command', title='commands', handler=_declare)
     with startup.checked(PROGRAM):
-        conf = options.load(sys.argv[1:], PROGRAM, [command])
+        conf = options.load(_files_first(sys.argv[1:]), PROGRAM, [command])
         # No timeout: a migration may take long.
         db = Database(conf.database.connection, timeout=None)
         try:
@@ -28,6 +28,16 @@ def main() -> None:
             sys.exit(f'{PROGRAM}: {error}')
         finally:
             db.close()
+
+
+def _files_first(argv: list[str]) -> list[str]:
+    """oslo.config takes --config-file only before the command."""
+    parser = argparse.ArgumentParser(
+        PROGRAM, add_help=False, allow_abbrev=False
+    )
+    parser.add_argument('--config-file', action='append', default=[])
+    found, rest = parser.parse_known_args(argv)
+    return [*(f'--config-file={file}' for file in found.config_file), *rest]
 
 
 def _upgrade(db: Database, args: Any) -> None:

@@ -47,8 +47,9 @@ def load(
     conf.set_default('default_log_levels', levels)
     try:
         conf(list(argv), project='doctor', prog=program)
-    except UnicodeDecodeError as error:
-        raise cfg.Error(f'doctor.conf is not UTF-8 text: {error}') from None
+    except (UnicodeDecodeError, OSError) as error:
+        source = ' '.join(argv) or 'doctor.conf'
+        raise cfg.Error(f'{source}: cannot read the file: {error}') from None
     config.check_spelling(conf, _STRICT_SECTIONS)
     config.check_values(conf)
     return conf

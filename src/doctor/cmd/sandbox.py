@@ -2,6 +2,8 @@
 
 import configparser
 import contextlib
+import fcntl
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,26 +40,24 @@ class Addresses:
 class Sandbox:
     def __init__(
         self,
-        state_dir: Path,
+        state_dir: Path | None,
         hosts: int,
         servers_per_host: int,
         config_files: Sequence[str] = (),
     ) -> None:
         """Start the cloud, and make Doctor ready to run on it."""
-        self._dir = state_dir.resolve()
-        self._dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._config_files = config_files
-        settings = self._own_settings()
-        bus = Transport(
-            self._configure(settings), 'nova', 'notification_transport_url'
-        )
-        self.simulator = Simulator(
-            hosts,
-            servers_per_host,
-            transport=bus.oslo,
-            state_file=self._dir / 'cloud.json',
-        )
         with contextlib.ExitStack() as stack:
+            self._dir = stack.enter_context(_own_directory(state_dir))
+            settings = self._own_settings()
+            conf = self._configure(settings)
+            Transport(conf)  # checked first, as Nova's defaults to it
+            self.simulator = Simulator(
+                hosts,
+                servers_per_host,
+                Transport(conf, 'nova', 'notification_transport_url').oslo,
+                state_file=state_dir and self._dir / 'cloud.json',
+            )
             stack.enter_context(self.simulator)
             self.conf = self._configure(
                 settings | settings_for(self.simulator)
@@ -132,6 +132,25 @@ def write_settings(path: Path, settings: Settings) -> None:
         }
     with path.open('w', encoding='utf-8') as file:
         parser.write(file)
+
+
+@contextlib.contextmanager
+def _own_directory(path: Path | None) -> Iterator[Path]:
+    with contextlib.ExitStack() as stack:
+        if path is None:
+            scratch = tempfile.TemporaryDirectory(prefix='doctor-')
+            path = Path(stack.enter_context(scratch))
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = stack.enter_context((path / 'lock').open('w'))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise cfg.Error(
+                f'--state-dir: another sandbox has {path}'
+            ) from None
+        except OSError as error:
+            raise cfg.Error(f'--state-dir: {error}') from None
+        yield path.resolve()
 
 
 def _new_token(tx: Transaction) -> str:

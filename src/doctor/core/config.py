@@ -1,8 +1,9 @@
 """Reading doctor.conf, and saying in one line what is wrong with it."""
 
 import difflib
+import math
 import socket
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from oslo_config import cfg
@@ -60,12 +61,14 @@ def check_values(conf: cfg.ConfigOpts) -> None:
                 _read(value, name, option)
 
 
-def check_spelling(conf: cfg.ConfigOpts, sections: Iterable[str]) -> None:
+def check_spelling(conf: cfg.ConfigOpts, sections: Collection[str]) -> None:
     """Refuse unknown options: a misspelt safety switch must not be ignored."""
     for path in _files(conf):
         found: dict[str, dict[str, list[str]]] = {}
         cfg.ConfigParser(path, found).parse()
         written = {name.lower(): found[name] for name in found}
+        for name in written:
+            _check_section(name, sections)
         for section in sections:
             known = list(conf[section])
             for option in written.get(section, {}).keys() - known:
@@ -74,11 +77,23 @@ def check_spelling(conf: cfg.ConfigOpts, sections: Iterable[str]) -> None:
                 raise ConfigError(section, option, f'no such option{hint}')
 
 
+def _check_section(name: str, sections: Collection[str]) -> None:
+    # Libraries have sections too, so only a near miss is surely a mistake.
+    close = difflib.get_close_matches(name, sections, n=1, cutoff=0.8)
+    if close and name not in sections:
+        raise cfg.Error(f'[{name}]: no such section; did you mean {close[0]}?')
+
+
 def _read(values: Mapping[str, object], section: str, option: str) -> object:
     try:
-        return values[option]
+        value = values[option]
     except (cfg.Error, ValueError) as error:
-        raise ConfigError(section, option, error) from None
+        raise ConfigError(
+            section, option, error.__context__ or error
+        ) from None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ConfigError(section, option, 'must be a finite number')
+    return value
 
 
 def _files(conf: cfg.ConfigOpts) -> Iterator[str]:

@@ -86,8 +86,7 @@ class MonitorDoor:
 
     def _identify(self) -> Sender:
         in_header = flask.request.headers.get('X-Auth-Token', '').strip()
-        login = flask.request.authorization
-        token = in_header or (login and (login.token or login.password)) or ''
+        token = in_header or _authorization_token()
         if token.startswith(tokens.PREFIX):
             if sender := self._keyring.find(token.strip()):
                 return sender
@@ -103,6 +102,14 @@ class MonitorDoor:
             'Bearer, as the Basic password or in X-Auth-Token',
             _CHALLENGE,
         )
+
+
+def _authorization_token() -> str:
+    try:
+        login = flask.request.authorization
+    except ValueError:  # Basic, but not Base64
+        return ''
+    return (login and (login.token or login.password)) or ''
 
 
 def _summary(bad: list[BadItem]) -> str:

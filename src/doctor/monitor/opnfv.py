@@ -4,6 +4,7 @@ import json
 from typing import Annotated, Any
 
 import pydantic
+from pydantic.json_schema import SkipJsonSchema
 
 from doctor.core.http import inputs
 from doctor.core.http.errors import BadRequestError, TooLargeError
@@ -41,12 +42,13 @@ class Event(_Lenient):
 
     type: _Word
     details: Details | None = None
+    status: SkipJsonSchema[Any] = None  # misplaced, and read only to say so
 
 
 def split(body: object) -> list[Any]:
     """The items of a request, each still to be checked."""
     if isinstance(body, dict):
-        body = _lower_keys(body).get('events', [body])
+        body = _unwrapped(body)
     if not isinstance(body, list):
         raise BadRequestError(
             f'expected one event or a list, not {inputs.kind_of(body)}'
@@ -57,26 +59,41 @@ def split(body: object) -> list[Any]:
 
 
 def parse(item: object) -> Report:
-    if isinstance(item, dict):
-        fields = _lower_keys(item)
-        if 'type' not in fields:
-            item = fields.get('event', item)
+    if isinstance(item, dict) and 'type' not in (fields := _lower_keys(item)):
+        item = fields.get('event', item)
     event = inputs.parse(Event, item)
     details = event.details or Details()
+    if details.status is None and str(event.status).strip().lower() == 'up':
+        raise BadRequestError('a recovery needs its status inside details')
     return Report(
         type=event.type,
         hostname=(details.hostname or '').strip() or None,
-        status=details.status or 'down',
+        # Blank is not absent: it may be a template's variable that was unset.
+        status='down' if details.status is None else details.status,
         says_fenced=bool(details.fenced),
         event=json.dumps(item),
     )
 
 
+def _unwrapped(body: dict[str, Any]) -> object:
+    fields = _lower_keys(body)
+    if 'type' in fields or 'events' not in fields:
+        return [body]
+    events = fields['events']
+    if isinstance(events, dict):
+        events = [events]
+    if 'event' in fields and isinstance(events, list):
+        return [fields['event'], *events]
+    return events
+
+
 def _lower_keys(fields: dict[str, Any]) -> dict[str, Any]:
     lowered: dict[str, Any] = {}
     for key, value in fields.items():
-        if lowered.setdefault(name := key.strip().lower(), value) != value:
+        name = key.strip().lower()
+        if name in lowered and lowered[name] != value:
             raise BadRequestError(
-                f'{name[:100]!r} is given twice, differently'
+                f'{name[:100]!a} is given twice, differently'
             )
+        lowered[name] = value
     return lowered

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from doctor.simulator import actions
@@ -18,6 +19,7 @@ from doctor.simulator.records import (
     State,
 )
 from doctor.simulator.state import new_server
+from doctor.simulator.state import save as save_state
 
 
 class Cloud:
@@ -46,6 +48,10 @@ class Cloud:
     def now(self) -> datetime:
         """Tell the time as Nova's database keeps it: in whole seconds."""
         return self._clock().replace(microsecond=0)
+
+    def save(self, path: Path) -> None:
+        with self._lock:
+            save_state(self._state, path)
 
     # Hosts
 

@@ -19,6 +19,7 @@ from doctor.simulator.listener import Listener
 from doctor.simulator.notifications import Notifier
 
 TASK_INTERVAL = 0.05
+SAVE_INTERVAL = 1
 
 _CATALOG = {
     'identity': '/identity/v3',
@@ -32,8 +33,9 @@ class Simulator:
     """Keystone, Nova, Neutron and Placement on one loopback port.
 
     Nova's notifications go to `transport`, if there is one. `state_file` is
-    written by `stop`; if it exists, its hosts and servers are used in place
-    of new ones. A stopped simulator can be started again, on the same port.
+    written every second and by `stop`; if it exists, its hosts and servers
+    are used in place of new ones. A stopped simulator can be started again,
+    on the same port.
     """
 
     def __init__(
@@ -91,6 +93,7 @@ class Simulator:
         self._running.callback(self._notifier.stop)
         self._repeat(self.cloud.heartbeat, self._heartbeat_interval)
         self._repeat(self.cloud.run_tasks, TASK_INTERVAL)
+        self._repeat(self._save, SAVE_INTERVAL)
         self._running.callback(listener.close)
         self._running.callback(self._gate.closed.set)
 
@@ -169,4 +172,4 @@ class Simulator:
 
     def _save(self) -> None:
         if self._state_file:
-            state.save(self._state, self._state_file)
+            self.cloud.save(self._state_file)

@@ -76,6 +76,7 @@ def complaint(monkeypatch):
         ('api', 'bind_port', 'eighty'),
         ('inspector', 'notification', 'hasty'),
         ('inspector', 'max_parallel_servers', '0'),
+        ('inspector', 'poll_interval', 'nan'),
         ('inspector', 'reset_server', 'false'),
         ('notifier', 'allowed_networks', '10.0.0.0/99'),
         ('notifier', 'ca_file', '/nowhere/ca.pem'),
@@ -92,6 +93,12 @@ def test_a_bad_option_is_named(config_file, complaint, section, option, value):
     line = complaint(config_file(section, option, value))
     assert section in line
     assert option in line
+    assert 'LocationInfo' not in line
+
+
+def test_a_misspelt_section_is_named(config_file, complaint):
+    line = complaint(config_file('inspecter', 'reset_servers', 'false'))
+    assert '[inspecter]: no such section; did you mean inspector?' in line
 
 
 def test_a_port_that_is_taken_is_named(config_file, complaint):

@@ -102,3 +102,21 @@ def test_an_ambiguous_host_is_named_and_not_chosen():
 
     assert (verdict.outcome, verdict.host) == ('ambiguous_host', None)
     assert 'compute1.east or compute1.west' in verdict.detail
+
+
+@pytest.mark.parametrize(
+    ('body', 'count'),
+    [
+        ({'events': down()}, 1),
+        ({'event': down(), 'events': [down()]}, 2),
+        (down() | {'events': 3, 'status': 'firing'}, 1),
+    ],
+)
+def test_no_wrapping_loses_an_event(body, count):
+    assert meaning(body) == [('compute1', 'down')] * count
+
+
+def test_what_may_be_a_recovery_is_never_taken_for_a_failure():
+    assert meaning(down(status=' ')) == ['not_understood']
+    with pytest.raises(BadRequestError, match='inside details'):
+        meaning(down() | {'status': 'Up'})

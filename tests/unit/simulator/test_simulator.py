@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 """Starting, stopping and meddling."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import requests

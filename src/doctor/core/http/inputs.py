@@ -48,6 +48,8 @@ class Page(Input):
 
 def read_json() -> Any:
     """The request's body, whatever its Content-Type claims; None if empty."""
+    if (packing := flask.request.content_encoding) not in (None, 'identity'):
+        raise BadRequestError(f'Content-Encoding {packing} is not supported')
     try:
         body = flask.request.get_data()
         return json.loads(body) if body.strip() else None
@@ -56,8 +58,10 @@ def read_json() -> Any:
         raise TooLargeError(problem) from None
     except UnicodeDecodeError as error:
         problem = f'the body is not UTF-8 text (at byte {error.start})'
-    except ValueError as error:
+    except json.JSONDecodeError as error:
         problem = f'the body is not valid JSON: {error}'
+    except ValueError:
+        problem = 'the body has a number with thousands of digits'
     except RecursionError:
         problem = f'the body is nested more than {MAX_DEPTH} levels deep'
     raise BadRequestError(problem)
