@@ -6,14 +6,22 @@ from typing import Literal
 import pydantic
 
 from doctor.core.bus import Message
-from doctor.inventory.model import Server
+from doctor.inventory.model import Flavor, Server
 
 INSPECTOR = 'inspector'
 NOTIFIER = 'notifier'
 
 HOST_DOWN = 'compute.host.down'
 
-Outcome = Literal['rebooted', 'stopped', 'failed', 'left_alone']
+Outcome = Literal[
+    'rebooted',
+    'stopped',
+    'moved',
+    'deleted',
+    'failed',
+    'failed_again',
+    'left_alone',
+]
 
 
 class HostReported(Message, frozen=True):
@@ -43,19 +51,19 @@ class FaultChanged(Message, frozen=True):
     host: str
 
 
-class FailedServer(pydantic.BaseModel, frozen=True):
+class NamedServer(pydantic.BaseModel, frozen=True):
     """A server as its owner may see it, so without its host."""
 
     id: str
     name: str
     project_id: str
+    outcome: Outcome | None = None  # once the fault is over for it
+
+
+class FailedServer(NamedServer, frozen=True):
     user_id: str
     old_state: str
-    flavor: str
-    vcpus: int
-    memory_mb: int
-    root_gb: int
-    ephemeral_gb: int
+    flavor: Flavor
     # Set when the news is Nova's own notification.
     notification_id: str | None = None
 
@@ -67,41 +75,47 @@ class FailedServer(pydantic.BaseModel, frozen=True):
             project_id=server.project_id,
             user_id=server.user_id,
             old_state=server.state,
-            flavor=server.flavor.name,
-            vcpus=server.flavor.vcpus,
-            memory_mb=server.flavor.memory_mb,
-            root_gb=server.flavor.root_gb,
-            ephemeral_gb=server.flavor.ephemeral_gb,
+            flavor=server.flavor,
         )
 
 
-class ServersFailed(Message, frozen=True):
-    """Sent at most once for each server and fault."""
+class HostNews(pydantic.BaseModel, frozen=True):
+    """The physical side of a fault, which only administrators may hear."""
 
-    type = 'servers.failed.v1'
+    host: str
+    detail: str
+    server_ids: list[str]
+
+
+class FaultNews(Message, frozen=True):
+    """One message, however many servers and projects are to hear."""
+
     consumers = (NOTIFIER,)
 
     fault_id: str
+    fault_type: str
+    opened_at: datetime
     at: datetime
+    # Their projects each hear of them in one event.
+    listed: list[NamedServer] = []
+    host_news: HostNews | None = None
+
+
+class ServersFailed(FaultNews, frozen=True):
+    """Sent once for each failure of a server."""
+
+    type = 'servers.failed.v1'
+
     servers: list[FailedServer]
 
 
-class ClearedServer(pydantic.BaseModel, frozen=True):
-    id: str
-    name: str
-    project_id: str
-    outcome: Outcome
+class FollowUp(FaultNews, frozen=True):
+    """Later news of servers that failed."""
 
+    type = 'servers.follow_up.v1'
 
-class ServersCleared(Message, frozen=True):
-    """The fault that these servers' owners were told of has ended."""
-
-    type = 'servers.cleared.v1'
-    consumers = (NOTIFIER,)
-
-    fault_id: str
-    at: datetime
-    servers: list[ClearedServer]
+    stage: Literal['confirmed', 'retracted', 'cleared']
+    servers: list[NamedServer]
 
     @property
     def urgent(self) -> bool:

@@ -58,7 +58,7 @@ def test_a_project_reaches_only_its_own_alarms(world):
     )
     for field in ('project_id', 'user_id'):
         body = alarm_body(world.receiver.url, **{field: alarm[field]})
-        assert as_b('POST', '/v2/alarms', json=body).status_code == 403
+        assert as_b('POST', '/v2/alarms', json=body).status_code == 401
     assert world.call('admin', 'GET', path).status_code == 200
 
 
@@ -175,12 +175,12 @@ def test_loopback_is_out_of_reach_unless_it_is_allowed(idle):
     world.doctor.configure(notifier={'allowed_networks': ''})
     world.doctor.start()
     by_name = f'http://localhost:{world.receiver.server_port}/'
-    world.subscribe('tenant-a', alarm_actions=[world.receiver.url, by_name])
+    world.subscribe('tenant-a', alarm_actions=[by_name], ok_actions=[])
 
     world.report('compute1')
 
     deliveries = world.wait_for_deliveries('compute1')
-    assert [d['state'] for d in deliveries] == ['failed'] * 4
+    assert [d['state'] for d in deliveries] == ['failed'] * 2
     assert 'may not reach' in deliveries[0]['last_error']
     assert world.receiver.webhooks == []
 

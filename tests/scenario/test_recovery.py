@@ -116,7 +116,7 @@ def test_only_servers_that_doctor_left_in_error_are_revived(world):
 
 def test_recovery_never_looks_like_a_failure(world):
     any_compute = {'event_type': 'compute.*'}
-    ends = {'event_type': 'doctor.instance.cleared'}
+    ends = {'event_type': 'doctor.instance.retracted'}
     world.subscribe(
         'tenant-a', path='/old', event_rule=any_compute, ok_actions=[]
     )

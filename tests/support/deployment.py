@@ -96,6 +96,7 @@ class Processes(Deployment):
                 f'doctor-inspector.{self._host(log.stem)}' for log in logs
             ]
             own = ['doctor.inspector.info', 'doctor.notifier.info']
+            own += ['doctor-notifier.nova', 'doctor-notifier.neutron']
             servers.delete_queues(self.transport_url, *own, *pools)
 
     def start(self, *replicas):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import socket
 import uuid
 
@@ -10,6 +11,8 @@ import pytest
 import sqlalchemy as sa
 
 DATABASES = ('sqlite', 'mysql', 'postgresql')
+# Below the kernel's own range, where any new connection could take one first.
+_PORTS = iter(random.SystemRandom().sample(range(22000, 32000), 10000))
 
 
 def url_of(server):
@@ -56,5 +59,8 @@ def delete_queues(transport_url, *names):
 
 
 def free_port():
-    with socket.create_server(('127.0.0.1', 0)) as listener:
-        return listener.getsockname()[1]
+    for port in _PORTS:
+        with contextlib.suppress(OSError):
+            socket.create_server(('127.0.0.1', port)).close()
+            return port
+    raise AssertionError('no port is free')

@@ -5,7 +5,7 @@ import itertools
 import urllib.parse
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from keystoneauth1 import exceptions, token_endpoint
 from keystoneauth1.adapter import Adapter
@@ -19,6 +19,7 @@ _TIMEOUT = 30
 _PAGE = 1000
 
 Json = dict[str, Any]
+T = TypeVar('T')
 
 
 class ClientError(Exception):
@@ -115,6 +116,68 @@ class Client:
         path = f'/v1/faults/{_quoted(fault_id)}/clear'
         return self._call(self._api, 'POST', path, json={'reason': reason})
 
+    def deliveries(
+        self,
+        *,
+        alarm_id: str | None = None,
+        resource_id: str | None = None,
+        fault_id: str | None = None,
+        state: str | None = None,
+        all_projects: bool = False,
+        limit: int | None = None,
+    ) -> list[Json]:
+        return self._list(
+            'deliveries',
+            'id',
+            limit,
+            alarm_id=alarm_id,
+            resource_id=resource_id,
+            fault_id=fault_id,
+            state=state,
+            all_projects=all_projects,
+        )
+
+    def delivery(self, id: str) -> Json:
+        return self._call(self._api, 'GET', f'/v1/deliveries/{_quoted(id)}')
+
+    def replay(self, delivery_id: str) -> Json:
+        """Queue a finished delivery again, with the same id."""
+        path = f'/v1/deliveries/{_quoted(delivery_id)}/replay'
+        return self._call(self._api, 'POST', path)
+
+    def send_test(
+        self, alarm_id: str, action: Literal['alarm', 'ok'] = 'alarm'
+    ) -> list[Json]:
+        """Queue a test for each of the alarm's actions of one kind."""
+        path = f'/v1/alarms/{_quoted(alarm_id)}/test'
+        reply = self._call(self._api, 'POST', path, json={'action': action})
+        return list(reply['deliveries'])
+
+    def find_alarm(self, id_or_name: str) -> Json:
+        """Alarms are otherwise left to Aodh's client."""
+        keys = ('alarm_id', 'name')
+        either = {'or': [{'=': {key: id_or_name}} for key in keys]}
+        query = {'filter': either, 'limit': 2}
+        found = self._request(
+            self._api, 'POST', '/v2/query/alarms', list, json=query
+        )
+        if len(found) == 1:
+            return dict(found[0])
+        if found:
+            raise ClientError(
+                f'several alarms are called {id_or_name!r}; use an id'
+            )
+        raise ClientError(f'no alarm has the id or name {id_or_name!r}')
+
+    def signing_secret(self) -> Json:
+        return self._call(self._api, 'GET', '/v1/signing-secret')
+
+    def rotate_signing_secret(self, overlap: int | None = None) -> Json:
+        """The old secret signs too for `overlap` seconds, by default a day."""
+        body = {} if overlap is None else {'overlap': overlap}
+        path = '/v1/signing-secret/rotate'
+        return self._call(self._api, 'POST', path, json=body)
+
     def _list(
         self, kind: str, key: str, limit: int | None, **filters: object
     ) -> list[Json]:
@@ -136,6 +199,16 @@ class Client:
     def _call(
         self, door: Adapter, method: str, path: str, **rest: Any
     ) -> Json:
+        return self._request(door, method, path, dict, **rest)
+
+    def _request(
+        self,
+        door: Adapter,
+        method: str,
+        path: str,
+        shape: type[T],
+        **rest: Any,
+    ) -> T:
         try:
             response = door.request(
                 path, method, raise_exc=False, timeout=self._timeout, **rest
@@ -143,9 +216,12 @@ class Client:
         except exceptions.ClientException as error:
             raise ClientError(str(error)) from error
         with contextlib.suppress(ValueError, LookupError, TypeError):
-            body = dict(response.json())
-            if response.ok:
+            body: Any = response.json()
+            if response.ok and isinstance(body, shape):
                 return body
+            if 'error_message' in body:  # on Aodh's routes
+                detail = body['error_message']['faultstring']
+                raise ClientError(detail, response.status_code)
             problem = body['errors'][0]
             raise ClientError(
                 problem['detail'], problem['status'], problem['code']

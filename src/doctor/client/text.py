@@ -1,5 +1,6 @@
-"""Faults as lines for a terminal."""
+"""Faults and deliveries as lines for a terminal."""
 
+import textwrap
 from datetime import datetime
 
 from doctor.client.client import Json
@@ -40,3 +41,21 @@ def delivery_lines(fault: Json) -> list[str]:
         + (f' ({d["last_error"]})' if d['last_error'] else '')
         for d in fault['deliveries']
     ]
+
+
+def attempt_lines(delivery: Json) -> list[str]:
+    lines = []
+    for attempt in delivery['log']:
+        start = datetime.fromisoformat(attempt['started_at'])
+        took = datetime.fromisoformat(attempt['ended_at']) - start
+        outcome = (
+            attempt['error'] or f'delivered ({attempt["status"] or "log"})'
+        )
+        lines.append(
+            f'{start:%F %T} UTC  {took.total_seconds():6.3f} s  {outcome}'
+        )
+    return lines
+
+
+def wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, 76, break_on_hyphens=False)

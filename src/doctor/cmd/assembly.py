@@ -19,7 +19,8 @@ from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
 from doctor.monitor.intake import Intake
 from doctor.monitor.tokens import Keyring
-from doctor.notifier.api import AlarmsApi, as_aodh_error
+from doctor.notifier import api as alarms_api
+from doctor.notifier.metrics import DeliveryMetrics
 
 
 def _monitor(runtime: Runtime) -> list[Part]:
@@ -35,11 +36,17 @@ def _monitor(runtime: Runtime) -> list[Part]:
 def _api(runtime: Runtime) -> list[Part]:
     keystone = auth.Keystone(runtime.conf, list_rules())
     routes = [
-        *AlarmsApi(runtime.db).routes(keystone),
+        *alarms_api.routes(runtime, keystone),
         *InspectorApi(runtime).routes(keystone),
         *ReportsApi(runtime.db).routes(keystone),
     ]
-    door = app.create('doctor-api', runtime.db, routes, {'/v2': as_aodh_error})
+    door = app.create(
+        'doctor-api',
+        runtime.db,
+        routes,
+        {'/v2': alarms_api.as_aodh_error},
+        [DeliveryMetrics(runtime.db)],
+    )
     return [Server(door, runtime.conf, 'api')]
 
 

@@ -6,21 +6,27 @@ import sys
 from cliff.command import Command
 from cliff.commandmanager import CommandManager
 
-from doctor.client import commands
+from doctor.client import alarm_commands, base, fault_commands
 from doctor.cmd import local_commands
 
 _COMMANDS: dict[str, type[Command]] = {
     'demo': local_commands.DemoCommand,
     'sandbox': local_commands.SandboxCommand,
     'serve': local_commands.ServeCommand,
-    'fault clear': commands.FaultClear,
-    'fault confirm': commands.FaultConfirm,
-    'fault list': commands.FaultList,
-    'fault report': commands.FaultReport,
-    'fault show': commands.FaultShow,
-    'host list': commands.HostList,
-    'host show': commands.HostShow,
-    'report list': commands.ReportList,
+    'alarm test': alarm_commands.AlarmTest,
+    'delivery list': alarm_commands.DeliveryList,
+    'delivery replay': alarm_commands.DeliveryReplay,
+    'delivery show': alarm_commands.DeliveryShow,
+    'fault clear': fault_commands.FaultClear,
+    'fault confirm': fault_commands.FaultConfirm,
+    'fault list': fault_commands.FaultList,
+    'fault report': fault_commands.FaultReport,
+    'fault show': fault_commands.FaultShow,
+    'host list': fault_commands.HostList,
+    'host show': fault_commands.HostShow,
+    'report list': fault_commands.ReportList,
+    'secret rotate': alarm_commands.SecretRotate,
+    'secret show': alarm_commands.SecretShow,
 }
 
 
@@ -28,7 +34,7 @@ def main() -> int:
     manager = CommandManager('doctor.commands')
     for name, command in _COMMANDS.items():
         manager.add_command(name, command)
-    app = commands.ClientApp(
+    app = base.ClientApp(
         'Fault management for OpenStack.',
         importlib.metadata.version('nfv-doctor'),
         manager,

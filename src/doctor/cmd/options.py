@@ -16,11 +16,12 @@ import doctor.notifier.policy
 from doctor.core import config, transport
 from doctor.core.http import auth
 from doctor.core.http.server import listen_options
-from doctor.drivers import session
+from doctor.drivers import notifications, session
 
 _OWN: list[config.Sections] = [
     config.OPTIONS,
     {'api': listen_options(port=12340)},
+    notifications.OPTIONS,
     doctor.monitor.options.OPTIONS,
     doctor.inspector.options.OPTIONS,
     doctor.notifier.options.OPTIONS,

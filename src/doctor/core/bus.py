@@ -143,6 +143,9 @@ class Inbox:
         self._handlers[kind.type] = (kind, handler)
 
     def start(self) -> None:
+        # A backlog is taken in order, before fresh news can overtake it.
+        while self._poll() is not None:
+            pass
         self._poller.start()
         self._purger.start()
         self._listener.start()

@@ -28,7 +28,7 @@ _turn = itertools.count()
 
 class _Incoming(base.IncomingMessage):  # type: ignore[misc]
     def requeue(self) -> None:
-        """Never called: the driver does not offer requeueing."""
+        """Asked for only as the process ends, and its queues with it."""
 
 
 class _Listener(base.Listener):  # type: ignore[misc]
@@ -53,6 +53,9 @@ class _Listener(base.Listener):  # type: ignore[misc]
 
 
 class LocalDriver(base.BaseDriver):  # type: ignore[misc]
+    def require_features(self, requeue: bool = False) -> None:
+        """Nothing that a listener asks for is refused."""
+
     def send_notification(
         self,
         target: Target,

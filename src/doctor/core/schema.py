@@ -28,6 +28,7 @@ Id = sa.String(64)
 Word = sa.String(32)
 Name = sa.String(NAME_LENGTH)
 Text = sa.Text().with_variant(mysql.LONGTEXT(), 'mysql')
+Bytes = sa.LargeBinary().with_variant(mysql.MEDIUMBLOB(), 'mysql')
 Serial = sa.BigInteger().with_variant(sa.Integer(), 'sqlite')
 
 

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+import types
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import oslo_messaging
@@ -12,7 +13,7 @@ from stevedore.exception import NoMatches
 
 from doctor.core import clock, local_transport
 from doctor.core.config import ConfigError
-from doctor.core.loop import Loop
+from doctor.core.loop import Loop, log_failure
 
 LOG = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Notification(NamedTuple):
     event_type: str
     payload: Any
     timestamp: str
+    context: Mapping[str, Any] = {}  # of the request that caused it
 
 
 def register_options(conf: cfg.ConfigOpts) -> None:
@@ -40,6 +42,15 @@ def register_options(conf: cfg.ConfigOpts) -> None:
     conf.register_opts(impl_rabbit.rabbit_opts, 'oslo_messaging_rabbit')
     for name, value in _RABBIT_DEFAULTS.items():
         conf.set_default(name, value, 'oslo_messaging_rabbit')
+
+
+def hosts_in(conf: cfg.ConfigOpts, url: str) -> list[str]:
+    """None in a bad URL, which is for those who connect to report."""
+    try:
+        hosts = oslo_messaging.TransportURL.parse(conf, url).hosts
+    except (oslo_messaging.MessagingException, ValueError):
+        return []
+    return [host.hostname for host in hosts]
 
 
 class Transport:
@@ -93,8 +104,13 @@ class Listener:
         topics: Iterable[str],
         handle: Callable[[Notification], None],
         pool: str | None = None,
+        priorities: Iterable[str] = ('info',),
     ) -> None:
         self._transport = transport
+        # oslo.messaging listens at the priorities that it finds methods for.
+        self._endpoint = types.SimpleNamespace(
+            **dict.fromkeys(priorities, self._receive)
+        )
         self._targets = [oslo_messaging.Target(exchange, t) for t in topics]
         self._handle = handle
         self._pool = pool
@@ -114,24 +130,34 @@ class Listener:
         # An idle listener takes five seconds to notice; nobody waits for it.
         threading.Thread(target=self._disconnect, daemon=True).start()
 
-    def info(
+    def _receive(
         self,
-        context: object,
+        context: Mapping[str, Any],
         publisher_id: str,
         event_type: str,
         payload: Any,
         metadata: dict[str, str],
-    ) -> None:
-        """The endpoint that oslo.messaging calls for priority INFO."""
-        if not self._stopped:
-            id, timestamp = metadata['message_id'], metadata['timestamp']
-            self._handle(Notification(id, event_type, payload, timestamp))
+    ) -> str:
+        id, timestamp = metadata['message_id'], metadata['timestamp']
+        heard = Notification(id, event_type, payload, timestamp, context)
+        try:
+            if not self._stopped:
+                self._handle(heard)
+        except Exception as error:  # requeued, it would spin
+            log_failure(f'Notification {id}', error)
+        # What a stop may have cut short is left for the next listener.
+        result = oslo_messaging.NotificationResult
+        return str(result.REQUEUE if self._stopped else result.HANDLED)
 
     def _connect(self) -> None:
         if self._server:
             return  # from here on oslo.messaging reconnects by itself
         server = oslo_messaging.get_notification_listener(
-            self._transport.oslo, self._targets, [self], pool=self._pool
+            self._transport.oslo,
+            self._targets,
+            [self._endpoint],
+            allow_requeue=True,
+            pool=self._pool,
         )
         server.start(override_pool_size=1)
         self._server = server

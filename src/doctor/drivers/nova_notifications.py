@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from doctor.inventory.model import Flavor, Server
 
-EXCHANGE = 'nova'
-
+# A compute host sends these when it has started a guest.
+_STARTS = ('reboot.end', 'power_on.end')
 # Only these name the host where the server now is. `rebuild.end` and
 # `live_migration._post.end`, for two, come after a move and name the old one.
 _LEGACY = {
@@ -20,6 +20,7 @@ _LEGACY = {
         'shelve_offload.end',
         'unshelve.end',
         'delete.end',
+        *_STARTS,
     )
 }
 _VERSIONED = {
@@ -33,6 +34,7 @@ _VERSIONED = {
         'shelve_offload.end',
         'unshelve.end',
         'delete.end',
+        *_STARTS,
     )
 }
 
@@ -41,6 +43,7 @@ class ServerNews(NamedTuple):
     server: Server
     deleted: bool
     old_state: str | None
+    started: bool
 
 
 def read(event_type: str, payload: Any, timestamp: str) -> ServerNews | None:
@@ -58,7 +61,8 @@ def read(event_type: str, payload: Any, timestamp: str) -> ServerNews | None:
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError(f'{type(error).__name__}: {error}') from error
     deleted = event_type.endswith('.delete.end') or server.state == 'deleted'
-    return ServerNews(server, deleted, old_state)
+    started = event_type.endswith(_STARTS) and server.state == 'active'
+    return ServerNews(server, deleted, old_state, started)
 
 
 def _legacy(payload: Any, sent_at: datetime) -> tuple[Server, str | None]:

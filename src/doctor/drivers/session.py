@@ -1,5 +1,6 @@
 """Doctor's own account: one Keystone session for every OpenStack driver."""
 
+import urllib.parse
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -93,6 +94,22 @@ def open_session(conf: cfg.ConfigOpts) -> Session:
         if isinstance(adapter, HTTPAdapter):
             adapter.init_poolmanager(DEFAULT_POOLSIZE, POOL_SIZE)
     return session
+
+
+def catalog_hosts(session: Session) -> set[str]:
+    """The machines behind every endpoint of every service and region."""
+    auth: Any = session.auth
+    with calling('Keystone'):
+        catalog = auth.get_access(session).service_catalog
+        urls = [
+            endpoint['url']
+            for endpoints in catalog.get_endpoints().values()
+            for endpoint in endpoints
+        ]
+        hosts = (
+            urllib.parse.urlsplit(u).hostname for u in (auth.auth_url, *urls)
+        )
+        return set(filter(None, hosts))
 
 
 def endpoint_arguments(conf: cfg.ConfigOpts, service: str) -> dict[str, Any]:

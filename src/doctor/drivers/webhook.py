@@ -19,13 +19,16 @@ from typing import Any
 
 import urllib3.util
 
-Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+from doctor.drivers.addresses import Address, resolve
 
 _PORTS = {'http': 80, 'https': 443}
 # TCP waits a second before it repeats a SYN that was dropped, as happens when
 # a host's alarms all reach one small receiver. A new attempt is quicker.
 _CONNECT_PATIENCE = (0.1, 0.2, 0.4)
 _MAX_REPLY_BYTES = 64 * 1024
+# A lookup outlives its request, so a hung name server holds several threads
+# for each connection that its project may have.
+_MAX_LOOKUPS = 2048
 
 
 class WebhookError(Exception):
@@ -47,6 +50,22 @@ def parse_url(text: str) -> urllib3.util.Url:
     return url
 
 
+def literal_address(url: urllib3.util.Url) -> Address | None:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address((url.host or '').strip('[]'))
+    return None
+
+
+def origin(target: str) -> str:
+    """The receiver that a URL leads to, whatever its path."""
+    url = parse_url(target)
+    return f'{url.host}:{_port(url)}'
+
+
+def _port(url: urllib3.util.Url) -> int:
+    return url.port or _PORTS[url.scheme or '']
+
+
 class Webhooks:
     def __init__(
         self,
@@ -57,7 +76,7 @@ class Webhooks:
         self._timeout = timeout
         self._may_reach = may_reach
         self._tls = ssl.create_default_context(cafile=ca_file)
-        self._resolver = ThreadPoolExecutor(64, 'resolver')
+        self._resolver = ThreadPoolExecutor(_MAX_LOOKUPS, 'resolver')
 
     def post(
         self, target: str, body: bytes, headers: Mapping[str, str]
@@ -87,14 +106,13 @@ class Webhooks:
         self, url: urllib3.util.Url, deadline: '_Deadline'
     ) -> socket.socket:
         host = (url.host or '').strip('[]')
-        port = url.port or _PORTS[url.scheme or '']
+        literal = literal_address(url)
+        found = [literal] if literal else self._resolve(host, deadline)
         # What was checked is what is connected to: DNS gets no second say.
-        addresses = list(
-            filter(self._may_reach, self._resolve(host, deadline))
-        )
+        addresses = list(filter(self._may_reach, found))
         if not addresses:
             raise ForbiddenAddressError('webhooks may not reach this address')
-        sock = _open(addresses, port, deadline)
+        sock = _open(addresses, _port(url), deadline)
         if url.scheme == 'https':
             with sock:  # on success the TLS socket has taken it over
                 sock.settimeout(deadline.left())
@@ -102,17 +120,11 @@ class Webhooks:
         return sock
 
     def _resolve(self, host: str, deadline: '_Deadline') -> list[Address]:
-        with contextlib.suppress(ValueError):
-            return [ipaddress.ip_address(host)]
-        # getaddrinfo has no timeout of its own.
-        lookup = self._resolver.submit(
-            socket.getaddrinfo, host, None, type=socket.SOCK_STREAM
-        )
+        lookup = self._resolver.submit(resolve, host)
         try:
-            found = lookup.result(deadline.left())
+            return lookup.result(deadline.left())
         finally:
             lookup.cancel()
-        return [ipaddress.ip_address(entry[4][0]) for entry in found]
 
 
 class _Deadline:

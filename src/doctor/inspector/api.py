@@ -181,9 +181,10 @@ def _find(connection: sa.Connection, fault_id: str) -> Fault:
 def _servers(
     connection: sa.Connection, fault: Fault
 ) -> list[dict[str, object]]:
-    told = queries.told(connection, fault.id)
+    told = queries.heard(connection, fault.id).servers
     untouched = {
-        id: Affected(id, t.name, t.project_id) for id, t in told.items()
+        id: Affected(id, t.server.name, t.server.project_id)
+        for id, t in told.items()
     }
     records = untouched | queries.affected(connection, fault.id)
     return [

@@ -93,7 +93,7 @@ class Hearing:
             detail = f'the host failed again; fault {fault.id} takes over'
             ended = earlier.after(Signal.ENDED, now, 'cleared', detail)
             self._faults.save(tx, ended, still_down={s.id for s in servers})
-        told = self._teller.announce(tx, fault, servers)
+        told = self._teller.announce(tx, fault, servers, report.witness)
         ledger.insert(tx, replace(fault, notes=(*fault.notes, *told)))
 
 

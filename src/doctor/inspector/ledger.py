@@ -7,22 +7,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from doctor.core import clock
 from doctor.core.bus import Outbox
 from doctor.core.database import Transaction
 from doctor.inspector import queries
 from doctor.inspector.fault import Fault, Note, State
-from doctor.inspector.server_plan import Affected, Step
+from doctor.inspector.herald import Herald
+from doctor.inspector.server_plan import Affected
 from doctor.inspector.tables import fault_servers, faults, timeline
-from doctor.messages import ClearedServer, Outcome, ServersCleared
 
 LOG = logging.getLogger(__name__)
 
-_OUTCOMES: dict[Step, Outcome] = {
-    Step.REBOOTED: 'rebooted',
-    Step.STOPPED: 'stopped',
-    Step.FAILED: 'failed',
-}
 # A write, because on Galera FOR UPDATE does not reach the other nodes.
 _LOCK = (
     faults.update()
@@ -54,35 +48,14 @@ class Ledger:
     ) -> Fault:
         """Store a locked fault. If it has ended, tell those who heard of it.
 
-        The owners of the servers in `still_down` are not told.
+        A new fault has taken over the servers in `still_down`.
         """
         update = faults.update().where(faults.c.id == fault.id)
         tx.execute(update, _columns(fault))
         add_notes(tx, fault, fault.notes)
         if fault.state is State.CLEARED:
-            self._tell_of_end(tx, fault, still_down)
+            Herald(self._outbox, tx, fault).ended(still_down)
         return replace(fault, notes=())
-
-    def _tell_of_end(
-        self, tx: Transaction, fault: Fault, still_down: Collection[str]
-    ) -> None:
-        records = queries.affected(tx.connection, fault.id).values()
-        outcomes = {r.server_id: _OUTCOMES.get(r.step) for r in records}
-        servers = [
-            ClearedServer(
-                id=id,
-                name=told.name,
-                project_id=told.project_id,
-                outcome=outcomes.get(id) or 'left_alone',
-            )
-            for id, told in queries.told(tx.connection, fault.id).items()
-            if id not in still_down
-        ]
-        if servers:
-            message = ServersCleared(
-                fault_id=fault.id, at=clock.now(), servers=servers
-            )
-            self._outbox.send(tx, message)
 
 
 def lock(tx: Transaction, host: str) -> Fault | None:

@@ -71,17 +71,6 @@ OPTIONS: Sections = {
         ),
     ],
     'nova': [
-        cfg.StrOpt(
-            'notification_transport_url',
-            default='$transport_url',
-            secret=True,
-            help='The broker to which Nova sends its notifications.',
-        ),
-        cfg.ListOpt(
-            'notification_topics',
-            default=['notifications', 'versioned_notifications'],
-            help='Topics to hear, legacy or versioned. Either is enough.',
-        ),
         cfg.IntOpt(
             'report_interval',
             default=10,

@@ -1,22 +1,17 @@
 """Reading faults."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from doctor.inspector.fault import Fault, Note
 from doctor.inspector.server_plan import Affected
 from doctor.inspector.tables import fault_servers, faults, tellings, timeline
+from doctor.inspector.told import Heard, Telling
 
 FAULTS = sa.select(*(c for c in faults.c if c.name in Fault.__annotations__))
 _AFFECTED = sa.select(*(c for c in fault_servers.c if c.name != 'fault_id'))
-
-
-class Told(NamedTuple):
-    name: str
-    project_id: str
-    at: datetime
 
 
 def as_fault(row: sa.Row[Any]) -> Fault:
@@ -45,14 +40,26 @@ def affected(connection: sa.Connection, fault_id: str) -> dict[str, Affected]:
     }
 
 
-def told(connection: sa.Connection, fault_id: str) -> dict[str, Told]:
-    """The servers whose owners have heard of the fault."""
-    query = sa.select(tellings).where(tellings.c.fault_id == fault_id)
-    return {
-        id: Told(name, project_id, row.at)
-        for row in connection.execute(query)
-        for id, name, project_id in row.servers
-    }
+def fault_at(connection: sa.Connection, host: str, at: datetime) -> str | None:
+    """The id of the fault that a host had at some moment."""
+    query = sa.select(faults.c.id).where(
+        faults.c.host == host,
+        faults.c.opened_at <= at,
+        faults.c.closed_at.is_(None) | (faults.c.closed_at >= at),
+    )
+    id: str | None = connection.scalar(
+        query.order_by(faults.c.opened_at.desc())
+    )
+    return id
+
+
+def heard(connection: sa.Connection, fault_id: str) -> Heard:
+    query = (
+        sa.select(*(tellings.c[field] for field in Telling._fields))
+        .where(tellings.c.fault_id == fault_id)
+        .order_by(tellings.c.number)
+    )
+    return Heard.from_log(Telling(*row) for row in connection.execute(query))
 
 
 def notes(connection: sa.Connection, fault_id: str) -> list[Note]:

@@ -15,6 +15,7 @@ from doctor.core.schema import (
 )
 from doctor.inspector.fault import ForceDown, State
 from doctor.inspector.server_plan import Step
+from doctor.inspector.told import Said
 
 # The columns are the fields of `Fault`, with `open_host` and `version`.
 faults = table(
@@ -66,14 +67,15 @@ fault_servers = table(
     optional('updated_at', Time),
 )
 
-# Whose owners were told. One row for many servers, as they are waiting.
+# The columns are the fields of `Telling`, and its place. One row is for many
+# servers, as their owners are waiting.
 tellings = table(
     'fault_tellings',
-    key('id', Serial),
-    required('fault_id', Id),
+    key('fault_id', Id),
+    key('number', sa.Integer),
     required('at', Time),
-    required('servers', sa.JSON),  # [[id, name, project id], ...]
-    sa.Index(None, 'fault_id'),
+    required('said', word_of(Said)),
+    required('servers', sa.JSON),
 )
 
 timeline = table(

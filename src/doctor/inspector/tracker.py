@@ -8,8 +8,8 @@ from collections.abc import Callable
 from doctor.core.database import in_chunks
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
-from doctor.core.transport import Listener, Notification, Transport
-from doctor.drivers import nova_notifications
+from doctor.core.transport import Notification
+from doctor.drivers import notifications, nova_notifications
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import Nova
 from doctor.drivers.nova_notifications import ServerNews
@@ -40,13 +40,9 @@ class Tracker:
         self._seen_hosts: set[str | None] = {None}
         self._hosts_loaded = threading.Event()
         self._servers_loaded = threading.Event()
-        self._listener = Listener(
-            Transport(conf, 'nova', 'notification_transport_url'),
-            nova_notifications.EXCHANGE,
-            conf.nova.notification_topics,
-            self._hear,
-            # Every replica has a map, so each needs every notification.
-            pool=f'doctor-inspector.{conf.host}',
+        # Every replica has a map, so each needs every notification.
+        self._listener = notifications.listener(
+            conf, 'nova', f'doctor-inspector.{conf.host}', self._hear
         )
         self._host_reader = Loop(
             'listing hosts', self._read_hosts, _HOSTS_INTERVAL

@@ -44,6 +44,26 @@ def count_servers(
     return dict(connection.execute(query.group_by(host)).all())
 
 
+def addresses(connection: sa.Connection) -> dict[str, list[str]]:
+    """The cloud's own addresses, by the name that led to them."""
+    query = sa.select(tables.addresses.c.name, tables.addresses.c.addresses)
+    return dict(connection.execute(query).all())
+
+
+def hosts_version(connection: sa.Connection) -> object:
+    """A value that changes when the hosts do."""
+    return _version(connection, tables.hosts)
+
+
+def addresses_version(connection: sa.Connection) -> object:
+    return _version(connection, tables.addresses)
+
+
+def _version(connection: sa.Connection, table: sa.Table) -> object:
+    newest = sa.func.max(table.c.changed_at)
+    return connection.execute(sa.select(sa.func.count(), newest)).one()
+
+
 class HostDirectory:
     """Resolves names from memory, against the stored hosts."""
 
@@ -59,8 +79,7 @@ class HostDirectory:
 
     def refresh(self, connection: sa.Connection) -> object:
         """Load the hosts if they have changed, and return their version."""
-        newest = sa.func.max(tables.hosts.c.changed_at)
-        version = connection.execute(sa.select(sa.func.count(), newest)).one()
+        version = hosts_version(connection)
         if version != self._loaded[0]:
             self._loaded = version, HostNames(hosts(connection))
         return version

@@ -42,6 +42,12 @@ class ServerMap:
         with self._lock:
             return [self._servers[id] for id in self._by_host.get(host, ())]
 
+    def get(self, server_id: str) -> Server | None:
+        return self._servers.get(server_id)
+
+    def was_deleted(self, server_id: str) -> bool:
+        return server_id in self._deleted
+
     def update(self, server: Server) -> bool:
         """Take news of a server, and tell whether it was the latest."""
         with self._lock:

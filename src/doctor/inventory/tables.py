@@ -25,3 +25,11 @@ servers = table(
     required('updated_at', Time),
     sa.Index(None, 'host'),
 )
+
+# Where the cloud itself listens: its APIs and its compute hosts.
+addresses = table(
+    'cloud_addresses',
+    key('name', Name),  # a host's name or address, as the cloud gives it
+    required('addresses', sa.JSON),
+    required('changed_at', Time),
+)

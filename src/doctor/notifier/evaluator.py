@@ -1,42 +1,43 @@
-"""From a fault's events to stored deliveries, in one transaction."""
+"""From events to alarm states, history and deliveries, in one transaction."""
 
 import collections
-import json
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
-import pydantic_core
 import sqlalchemy as sa
 
 from doctor.core import clock
-from doctor.core.database import Transaction
-from doctor.messages import ServersCleared, ServersFailed
-from doctor.notifier import events, matching
-from doctor.notifier.courier import Courier, Delivery
-from doctor.notifier.events import Event
-from doctor.notifier.tables import ANY_RESOURCE, alarms, firings
-
-_Alarm = sa.Row[*tuple[Any, ...]]
-Hit = tuple[_Alarm, Event]  # an alarm, and the event that it reports
-
-_ALARMS = sa.select(
-    alarms.c.alarm_id,
-    alarms.c.project_id,
-    alarms.c.resource_key,
-    alarms.c.name,
-    alarms.c.severity,
-    alarms.c.state,
-    alarms.c.event_rule,
-    alarms.c.alarm_actions,
-    alarms.c.ok_actions,
-).where(alarms.c.enabled)
-_CANDIDATES = _ALARMS.where(
-    alarms.c.project_id.in_(sa.bindparam('projects', expanding=True)),
-    alarms.c.resource_key.in_(sa.bindparam('resources', expanding=True)),
+from doctor.core.database import LostRaceError, Transaction, in_chunks
+from doctor.notifier import (
+    cloud_events,
+    delivery,
+    history,
+    projects,
+    subscribers,
+    tables,
 )
-_UPDATE = alarms.update().where(
-    alarms.c.alarm_id.in_(sa.bindparam('ids', expanding=True))
+from doctor.notifier.courier import Courier
+from doctor.notifier.delivery import Action, Delivery
+from doctor.notifier.events import CloudEvent, Event, FaultEvent
+from doctor.notifier.firing import TROUBLE
+from doctor.notifier.subscribers import Alarm, Effect
+from doctor.notifier.tables import alarms, firings
+
+_IDS: Any = sa.bindparam('ids', expanding=True)
+_UPDATE = alarms.update().where(alarms.c.alarm_id.in_(_IDS))
+_UPDATE_UNCHANGED = _UPDATE.where(
+    alarms.c.revision.in_(sa.bindparam('revisions', expanding=True))
+)
+_FORGET = firings.delete().where(
+    sa.tuple_(firings.c.alarm_id, firings.c.resource_id).in_(
+        sa.bindparam('places', expanding=True)
+    )
+)
+_OPEN = firings.c.alarm_id.in_(_IDS) & firings.c.ended_at.is_(None)
+_IN_TROUBLE = sa.select(firings.c.alarm_id).where(
+    _OPEN, firings.c.sign.in_(TROUBLE)
 )
 
 
@@ -44,130 +45,130 @@ class Evaluator:
     def __init__(self, courier: Courier) -> None:
         self._courier = courier
 
-    def servers_failed(self, tx: Transaction, news: ServersFailed) -> None:
-        """Fire, whatever `repeat_actions` says: each failure comes once."""
-        failures = [events.of_failure(news, server) for server in news.servers]
-        hits = list(_hits(tx, failures))
-        if not hits:
+    def evaluate(self, tx: Transaction, events: Sequence[Event]) -> None:
+        effects = subscribers.effects(tx.connection, events)
+        if not effects:
             return
-        self._fire(tx, hits)
-        firing = {'fault_id': news.fault_id, 'fired_at': news.at}
-        tx.insert(
-            firings,
-            [
-                firing | {'resource_id': e.resource_id, 'alarm_id': a.alarm_id}
-                for a, e in hits
-            ],
+        change = _Change(tx, effects)
+        rounds = [change.fire(), change.calm()]
+        tx.insert(tables.history, change.history)
+        keys = {e.alarm.project_id: projects.keys_of(e.alarm) for e in effects}
+        self._courier.send(tx, rounds, keys)
+
+
+class _Change:
+    def __init__(self, tx: Transaction, effects: Sequence[Effect]) -> None:
+        self.history: list[dict[str, Any]] = []
+        self._tx = tx
+        self._effects = effects
+        self._fired = [e for e in effects if e.reaction.fires]
+        self._revision = str(uuid.uuid4())
+        self._take_alarms()
+        self._save_firings()
+
+    def fire(self) -> list[Delivery]:
+        batch: list[Delivery] = []
+        for alarm, event, _, _ in self._fired:
+            why = delivery.reason(alarm, 'alarm', event)
+            id = history.id_of_firing(alarm.alarm_id, event)
+            self._note(alarm, 'alarm', why, id)
+            batch += delivery.for_event(
+                alarm, 'alarm', event, alarm.state, why
+            )
+        return batch
+
+    def calm(self) -> list[Delivery]:
+        """The `ok_actions` run for each resource; the state waits for all."""
+        batch: list[Delivery] = []
+        causes: dict[str, tuple[Alarm, str, str]] = {}
+        fired = {effect.alarm.alarm_id for effect in self._fired}
+        for alarm, event, before, reaction in self._effects:
+            if not (reaction.calms and before):
+                continue
+            if isinstance(event, CloudEvent):
+                recovery = cloud_events.as_recovery(event)
+                event = replace(recovery, fault_id=before.fault_id)
+            why = delivery.reason(alarm, 'ok', event)
+            previous = 'alarm' if alarm.alarm_id in fired else alarm.state
+            causes[alarm.alarm_id] = alarm, previous, why
+            if alarm.enabled:
+                batch += delivery.for_event(alarm, 'ok', event, previous, why)
+        for ids in in_chunks(sorted(causes)):
+            busy = set(self._tx.execute(_IN_TROUBLE, {'ids': ids}).scalars())
+            self._set_ok([causes[id] for id in ids if id not in busy])
+        return batch
+
+    def _take_alarms(self) -> None:
+        """Lock them, if they are still as read, and set those that fire."""
+        reasons = {e.alarm.alarm_id: _state_reason(e) for e in self._fired}
+        groups: dict[str | None, dict[str, str]] = collections.defaultdict(
+            dict
         )
-
-    def servers_cleared(self, tx: Transaction, news: ServersCleared) -> None:
-        """Fire the alarms on this event, and calm those that had fired."""
-        about_them = firings.c.resource_id.in_([s.id for s in news.servers])
-        fired = tx.execute(
-            sa.select(firings).where(about_them).order_by(firings.c.fired_at)
-        ).all()
-        # A server may have moved and failed again. That failure's end counts.
-        latest = {firing.resource_id: firing.fault_id for firing in fired}
-        ends = {
-            server.id: events.of_clearing(news, server)
-            for server in news.servers
-            if latest.get(server.id, news.fault_id) == news.fault_id
-        }
-        if not ends:
-            return
-        tx.execute(firings.delete().where(firings.c.resource_id.in_(ends)))
-        if hits := list(_hits(tx, ends.values())):
-            self._fire(tx, hits)
-        pairs = {
-            (f.alarm_id, f.resource_id) for f in fired if f.resource_id in ends
-        }
-        self._calm(
-            tx, [(alarm_id, ends[id]) for alarm_id, id in sorted(pairs)]
-        )
-
-    def _fire(self, tx: Transaction, hits: Sequence[Hit]) -> None:
-        self._run_actions(tx, 'alarm', hits)
-        _set_state(tx, 'alarm', {a.alarm_id for a, _ in hits}, hits[0][1])
-
-    def _calm(
-        self, tx: Transaction, ends: Sequence[tuple[str, Event]]
-    ) -> None:
-        ids = {alarm_id for alarm_id, _ in ends}
-        found = tx.execute(_ALARMS.where(alarms.c.alarm_id.in_(ids)))
-        by_id = {alarm.alarm_id: alarm for alarm in found}
-        hits = [(by_id[id], event) for id, event in ends if id in by_id]
-        self._run_actions(tx, 'ok', hits)
-        # An alarm is ok only when none of its servers is down.
-        busy = sa.select(firings.c.alarm_id).where(firings.c.alarm_id.in_(ids))
-        if calm := ids.difference(tx.execute(busy).scalars()):
-            _set_state(tx, 'ok', calm, ends[0][1])
-
-    def _run_actions(
-        self, tx: Transaction, state: str, hits: Sequence[Hit]
-    ) -> None:
-        batch = []
-        for alarm, event in hits:
-            urls = alarm.ok_actions if state == 'ok' else alarm.alarm_actions
-            body = pydantic_core.to_json(_webhook_body(alarm, state, event))
-            batch += [
-                Delivery(
-                    id=str(uuid.uuid4()),
-                    alarm_id=alarm.alarm_id,
-                    project_id=event.project_id,
-                    resource_id=event.resource_id,
-                    fault_id=event.fault_id,
-                    event_type=event.type,
-                    url=url,
-                    body=body,
-                    created_at=clock.now(),
+        for alarm, *_ in self._effects:
+            groups[reasons.get(alarm.alarm_id)][alarm.alarm_id] = (
+                alarm.revision
+            )
+        for why, revisions in groups.items():
+            values = _state('alarm', why) if why else {}
+            for ids in in_chunks(sorted(revisions)):
+                read = list({revisions[id] for id in ids})
+                met = self._tx.execute(
+                    _UPDATE_UNCHANGED,
+                    {'ids': ids, 'revisions': read, 'revision': self._revision}
+                    | values,
                 )
-                for url in urls
-            ]
-        self._courier.send(tx, batch)
+                if met.rowcount != len(ids):
+                    raise LostRaceError
+
+    def _save_firings(self) -> None:
+        outdated, rows = [], []
+        for alarm, event, before, reaction in self._effects:
+            if reaction.firing and reaction.firing != before:
+                place = alarm.alarm_id, event.resource_id
+                outdated += [place] if before else []
+                rows.append(
+                    vars(reaction.firing)
+                    | {'alarm_id': place[0], 'resource_id': place[1]}
+                )
+        for places in in_chunks(outdated):
+            self._tx.execute(
+                _FORGET.where(firings.c.alarm_id.in_(_IDS)),
+                {'places': places, 'ids': list({id for id, _ in places})},
+            )
+        self._tx.insert(firings, rows)
+
+    def _set_ok(self, causes: Collection[tuple[Alarm, str, str]]) -> None:
+        by_reason = collections.defaultdict(list)
+        for alarm, previous, why in causes:
+            if previous != 'ok':
+                by_reason[why].append(alarm.alarm_id)
+                self._note(alarm, 'ok', why)
+        for why, ids in by_reason.items():
+            self._tx.execute(_UPDATE, {'ids': ids} | _state('ok', why))
+        # An alarm that is ok is armed for every resource.
+        if ids := [alarm.alarm_id for alarm, _, _ in causes]:
+            self._tx.execute(firings.delete().where(_OPEN), {'ids': ids})
+
+    def _note(
+        self, alarm: Alarm, state: Action, why: str, id: str | None = None
+    ) -> None:
+        detail = {'state': state, 'transition_reason': why}
+        self.history.append(
+            history.entry(alarm._mapping, history.TRANSITION, detail, id=id)
+        )
 
 
-def _hits(tx: Transaction, news: Collection[Event]) -> Iterator[Hit]:
-    wanted = {
-        'projects': list({event.project_id for event in news}),
-        'resources': [ANY_RESOURCE, *(event.resource_id for event in news)],
-    }
-    index = collections.defaultdict(list)
-    for alarm in tx.execute(_CANDIDATES, wanted):
-        index[alarm.project_id, alarm.resource_key].append(alarm)
-    for event in news:
-        for resource in (event.resource_id, ANY_RESOURCE):
-            for alarm in index[event.project_id, resource]:
-                if matching.matches(alarm.event_rule, event):
-                    yield alarm, event
-
-
-def _set_state(
-    tx: Transaction, state: str, alarm_ids: Iterable[str], cause: Event
-) -> None:
-    tx.execute(
-        _UPDATE,
-        {
-            'ids': sorted(alarm_ids),
-            'state': state,
-            'state_reason': f'{cause.type} in fault {cause.fault_id}',
-            'state_timestamp': clock.now(),
-        },
-    )
-
-
-def _webhook_body(alarm: _Alarm, state: str, event: Event) -> dict[str, Any]:
-    subject = f'Event <id={event.id},event_type={event.type}>'
-    if state == 'ok':
-        reason = f'{subject} ends the failure that fired the alarm.'
-    else:
-        query = json.dumps(alarm.event_rule['query'])
-        reason = f'{subject} hits the query <query={query}>.'
+def _state(state: Action, why: str) -> dict[str, Any]:
     return {
-        'alarm_name': alarm.name,
-        'alarm_id': alarm.alarm_id,
-        'severity': alarm.severity,
-        'previous': alarm.state,
-        'current': state,
-        'reason': reason,
-        'reason_data': {'type': 'event', 'event': event.on_the_wire()},
+        'state': state,
+        'state_reason': why,
+        'state_timestamp': clock.now(),
     }
+
+
+def _state_reason(effect: Effect) -> str:
+    """The same for all the alarms of a fault, so one statement sets them."""
+    event = effect.event
+    if isinstance(event, FaultEvent):
+        return f'{event.type} in fault {event.fault_id}'
+    return delivery.reason(effect.alarm, 'alarm', event)

@@ -1,91 +1,76 @@
-"""What owners are told, in the shape that Ceilometer gives its events."""
+"""What alarms are matched against, in the shape of Ceilometer's events."""
 
-import uuid
+import enum
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
-from doctor.messages import (
-    ClearedServer,
-    FailedServer,
-    ServersCleared,
-    ServersFailed,
-)
+Trait = str | int | datetime
 
-SERVER_FAILED = 'compute.instance.update'
-# Outside `compute.*`: existing consumers take any POST there for a failure.
-SERVER_CLEARED = 'doctor.instance.cleared'
+# The audience of events that name hosts. No project has an empty id.
+OPERATORS = ''
+HOST_EVENTS = 'doctor.host.'
+NO_RESOURCE = ''
 
-_TYPE_CODES = {str: 1, int: 2}
+_TYPE_CODES = {str: 1, int: 2, datetime: 4}
 
 
-@dataclass(frozen=True)
+class Sign(enum.StrEnum):
+    """What an event shows of its resource."""
+
+    NOTHING = 'nothing'
+    FAILED = 'failed'
+    HALTED = 'halted'  # not running, though nothing broke
+    WELL = 'well'
+    GONE = 'gone'
+
+
+@dataclass(frozen=True, kw_only=True)
 class Event:
     id: str
     type: str
     at: datetime
-    fault_id: str
-    project_id: str
+    audience: str  # a project's id, or OPERATORS
     resource_id: str
-    traits: Mapping[str, str | int]
+    traits: Mapping[str, Trait]
+    raw: Mapping[str, Any] = field(default_factory=dict)
+    sign: Sign = Sign.NOTHING
+    is_onset: bool = False  # the resource had not failed until now
+    fault_id: str | None = None
 
     def on_the_wire(self) -> dict[str, Any]:
         return {
             'message_id': self.id,
             'event_type': self.type,
-            'generated': self.at.replace(tzinfo=None).isoformat(),
+            'generated': without_zone(self.at),
             'traits': [
-                [name, _TYPE_CODES[type(value)], value]
+                [name, _TYPE_CODES[type(value)], _plain(value)]
                 for name, value in self.traits.items()
             ],
-            'raw': {},
+            'raw': self.raw,
             'message_signature': '',
         }
 
 
-def of_failure(news: ServersFailed, server: FailedServer) -> Event:
-    traits: dict[str, str | int] = {
-        'service': 'compute',
-        'state': 'error',
-        'old_state': server.old_state,
-        'user_id': server.user_id,
-        'instance_type': server.flavor,
-        'vcpus': server.vcpus,
-        'memory_mb': server.memory_mb,
-        'root_gb': server.root_gb,
-        'ephemeral_gb': server.ephemeral_gb,
-        'disk_gb': server.root_gb + server.ephemeral_gb,
-    }
-    return _event(SERVER_FAILED, news, server, traits, server.notification_id)
+@dataclass(frozen=True, kw_only=True)
+class FaultEvent(Event):
+    """Doctor's own word. The bus brings each exactly once."""
+
+    fault_opened_at: datetime
 
 
-def of_clearing(news: ServersCleared, server: ClearedServer) -> Event:
-    traits = {'service': 'doctor', 'outcome': server.outcome}
-    return _event(SERVER_CLEARED, news, server, traits)
+@dataclass(frozen=True, kw_only=True)
+class CloudEvent(Event):
+    """A notification of Nova or Neutron, which may come twice or late."""
+
+    fingerprint: str  # the same for all its copies, in whichever format
+    host: str | None = None  # no trait: owners must not learn it
 
 
-def _event(
-    type: str,
-    news: ServersFailed | ServersCleared,
-    server: FailedServer | ClearedServer,
-    traits: Mapping[str, str | int],
-    id: str | None = None,
-) -> Event:
-    identity = {
-        'instance_id': server.id,
-        'resource_id': server.id,
-        'display_name': server.name,
-        'project_id': server.project_id,
-        'tenant_id': server.project_id,
-        'fault_id': news.fault_id,
-    }
-    return Event(
-        id or str(uuid.uuid4()),
-        type,
-        news.at,
-        news.fault_id,
-        server.project_id,
-        server.id,
-        {**identity, **traits},
-    )
+def without_zone(at: datetime) -> str:
+    return at.astimezone(UTC).replace(tzinfo=None).isoformat()
+
+
+def _plain(value: Trait) -> str | int:
+    return without_zone(value) if isinstance(value, datetime) else value

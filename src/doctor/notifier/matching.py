@@ -5,37 +5,41 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import pydantic
+
 from doctor.notifier.events import Event
 
 TRAIT_PREFIX = 'traits.'
+RESOURCE_FIELDS = ('traits.instance_id', 'traits.resource_id')
 CONVERSIONS: Mapping[str, Callable[[str], object]] = {
     '': str,
     'string': str,
     'integer': int,
     'float': float,
+    'boolean': pydantic.TypeAdapter(bool).validate_python,
 }
-_RESOURCE_FIELDS = ('traits.instance_id', 'traits.resource_id')
+# `openstack server list` shows ERROR where the event has "error".
+_SPELLINGS: Mapping[str, Callable[[str], str]] = {
+    'traits.state': str.lower,
+    'traits.old_state': str.lower,
+    'traits.status': str.upper,
+    'traits.data_plane_status': str.upper,
+}
 
 Rule = Mapping[str, Any]  # an `event_rule`, as stored
 
 
 def matches(rule: Rule, event: Event) -> bool:
-    return fnmatch.fnmatchcase(event.type, rule['event_type']) and all(
+    pattern = rule['event_type'].lower()
+    return fnmatch.fnmatchcase(event.type, pattern) and all(
         _holds(term, event) for term in rule['query']
     )
 
 
-def only_resource(rule: Rule) -> str | None:
-    """The resource to which a rule is narrowed, if it is."""
-    for term in rule['query']:
-        if term['field'] in _RESOURCE_FIELDS and term['op'] == 'eq':
-            return str(term['value'])
-    return None
-
-
 def _holds(term: Mapping[str, str], event: Event) -> bool:
     trait = event.traits.get(term['field'].removeprefix(TRAIT_PREFIX))
-    wanted = CONVERSIONS[term['type']](term['value'])
+    text = _SPELLINGS.get(term['field'], str)(term['value'])
+    wanted = CONVERSIONS[term['type']](text)
     try:
         return bool(getattr(operator, term['op'])(trait, wanted))
     except TypeError:  # a missing trait, or text against a number

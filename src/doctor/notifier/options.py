@@ -5,10 +5,47 @@ from typing import Any
 from oslo_config import cfg
 
 from doctor.core.config import Sections
+from doctor.notifier.actions import MAX_ACTIONS
 
 _network: Any = functools.partial(ipaddress.ip_network, strict=False)
 
+_DAY = 24 * 3600
+
 OPTIONS: Sections = {
+    'api': [
+        cfg.IntOpt(
+            'project_alarm_quota',
+            default=10_000,
+            min=-1,
+            help='Alarms that a project may have, unless its own '
+            'quota says otherwise. -1: no limit.',
+        ),
+        cfg.IntOpt(
+            'project_wide_alarm_quota',
+            default=250,
+            min=-1,
+            help='How many of them may name no resource. Each of these is '
+            'weighed against every event of its project. -1: no limit.',
+        ),
+        cfg.IntOpt(
+            'user_alarm_quota',
+            default=-1,
+            min=-1,
+            help='Alarms that a user may have. -1: no limit.',
+        ),
+        cfg.IntOpt(
+            'alarm_max_actions',
+            default=10,
+            min=1,
+            max=MAX_ACTIONS,
+            help='Actions that an alarm may have for each state.',
+        ),
+        cfg.BoolOpt(
+            'require_resource_id',
+            default=False,
+            help='Refuse alarms that have no `resource_id`.',
+        ),
+    ],
     'notifier': [
         cfg.FloatOpt(
             'timeout',
@@ -20,14 +57,48 @@ OPTIONS: Sections = {
             'retry_for',
             default=3600,
             min=0,
+            max=365 * _DAY,
             help='Seconds for which a delivery is retried before it fails.',
+        ),
+        cfg.IntOpt(
+            'max_connections',
+            default=512,
+            min=1,
+            help='Webhooks that one notifier sends at once.',
+        ),
+        cfg.IntOpt(
+            'max_connections_per_project',
+            default=128,
+            min=1,
+            help='How many of them one project may have.',
+        ),
+        cfg.IntOpt(
+            'max_connections_per_receiver',
+            default=16,
+            min=1,
+            help='How many a project may have to one host and port.',
+        ),
+        cfg.IntOpt(
+            'keep_history_for',
+            default=30 * _DAY,
+            min=1,
+            max=36500 * _DAY,
+            help="Seconds after which an alarm's history is purged.",
+        ),
+        cfg.IntOpt(
+            'keep_deliveries_for',
+            default=7 * _DAY,
+            min=1,
+            max=36500 * _DAY,
+            help='Seconds after which a finished delivery is purged.',
         ),
         cfg.ListOpt(
             'allowed_networks',
             item_type=_network,
             default=[],
-            help='Networks that webhooks may reach although they are denied, '
-            'or are loopback, link-local or otherwise special.',
+            help='Networks that webhooks may reach although they are '
+            "loopback, link-local or the cloud's own, or lie within a wider "
+            'denied network.',
         ),
         cfg.ListOpt(
             'denied_networks',

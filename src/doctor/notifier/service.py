@@ -1,15 +1,26 @@
 """The parts of `doctor-notifier`, in the order in which they start."""
 
+from doctor.core.database import Transaction
 from doctor.core.runtime import Part, Runtime
-from doctor.messages import NOTIFIER, ServersCleared, ServersFailed
+from doctor.messages import NOTIFIER, FollowUp, ServersFailed
+from doctor.notifier import fault_events
 from doctor.notifier.courier import Courier
 from doctor.notifier.evaluator import Evaluator
+from doctor.notifier.feed import Feed
+from doctor.notifier.guard import Guard
+from doctor.notifier.purging import Purger
+from doctor.notifier.sender import Sender
 
 
 def parts(runtime: Runtime) -> list[Part]:
-    courier = Courier(runtime)
+    guard = Guard(runtime)
+    courier = Courier(runtime, Sender(runtime.conf, guard.may_reach))
     evaluator = Evaluator(courier)
+
+    def hear(tx: Transaction, news: ServersFailed | FollowUp) -> None:
+        evaluator.evaluate(tx, fault_events.of(news))
+
     inbox = runtime.inbox(NOTIFIER)
-    inbox.on(ServersFailed, evaluator.servers_failed)
-    inbox.on(ServersCleared, evaluator.servers_cleared)
-    return [courier, inbox]
+    inbox.on(ServersFailed, hear)
+    inbox.on(FollowUp, hear)
+    return [guard, courier, inbox, Feed(runtime, evaluator), Purger(runtime)]

@@ -35,6 +35,7 @@ ACCOUNTS = {
     'admin': Account('admin', 'admin', _ADMIN),
     'tenant-a': Account('user-a', 'tenant-a', _MEMBER),
     'tenant-b': Account('user-b', 'tenant-b', _MEMBER),
+    'reader-a': Account('reader-a', 'tenant-a', ('reader',)),
     'doctor': Account('doctor', 'service', (*_ADMIN, 'service')),
 }
 

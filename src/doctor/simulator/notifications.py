@@ -1,4 +1,4 @@
-"""Nova's notifications, published in order from a thread of their own."""
+"""The cloud's notifications, published in order from a thread of their own."""
 
 import logging
 import threading
@@ -27,12 +27,19 @@ _LEGACY_NAMES = {
 }
 
 
+Context = dict[str, str]
+_Outgoing = tuple[Target, Context, dict[str, Any]]
+
+
+def new_context(**caller: str) -> Context:
+    return {'request_id': f'req-{uuid.uuid4()}', **caller}
+
+
 class Notifier:
     def __init__(self, transport: Transport | None) -> None:
         self.enabled = True
         self._transport = transport
-        self._outbox: SimpleQueue[tuple[str, dict[str, Any]] | None]
-        self._outbox = SimpleQueue()
+        self._outbox: SimpleQueue[_Outgoing | None] = SimpleQueue()
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
@@ -78,6 +85,20 @@ class Notifier:
             'service.update',
             f'nova-compute:{service.host}',
             payloads.versioned_service(service),
+            new_context(),
+        )
+
+    def port_event(
+        self, event: str, payload: payloads.Payload, context: Context
+    ) -> None:
+        publisher = f'network.{CONTROLLER}'
+        self._enqueue(
+            LEGACY_TOPIC,
+            f'port.{event}',
+            publisher,
+            payload,
+            context,
+            'neutron',
         )
 
     def _announce(
@@ -89,17 +110,20 @@ class Notifier:
     ) -> None:
         action, dot, phase = event.partition('.')
         legacy_event = _LEGACY_NAMES.get(action, action) + dot + phase
+        context = new_context()
         self._enqueue(
             LEGACY_TOPIC,
             f'compute.instance.{legacy_event}',
             f'compute.{publisher}',
             legacy,
+            context,
         )
         self._enqueue(
             VERSIONED_TOPIC,
             f'instance.{event}',
             f'nova-compute:{publisher}',
             versioned,
+            context,
         )
 
     def _enqueue(
@@ -108,6 +132,8 @@ class Notifier:
         event_type: str,
         publisher_id: str,
         payload: payloads.Payload,
+        context: Context,
+        exchange: str = 'nova',
     ) -> None:
         if self._transport is None or not self.enabled:
             return
@@ -119,15 +145,15 @@ class Notifier:
             'payload': payload,
             'timestamp': f'{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}',
         }
-        self._outbox.put((topic, envelope))
+        # oslo's own Notifier can only use the configured exchange.
+        target = Target(exchange=exchange, topic=f'{topic}.info')
+        self._outbox.put((target, context, envelope))
 
     def _publish(self, transport: Transport) -> None:
-        for topic, envelope in iter(self._outbox.get, None):
-            # oslo's own Notifier can only use the configured exchange.
-            target = Target(exchange='nova', topic=f'{topic}.info')
+        for target, context, envelope in iter(self._outbox.get, None):
             try:
                 transport._send_notification(
-                    target, {}, envelope, version=2.0, retry=0
+                    target, context, envelope, version=2.0, retry=0
                 )
             except Exception as error:  # Nova, too, logs it and goes on.
                 LOG.warning('Lost %s: %s', envelope['event_type'], error)

@@ -32,7 +32,7 @@ _CATALOG = {
 class Simulator:
     """Keystone, Nova, Neutron and Placement on one loopback port.
 
-    Nova's notifications go to `transport`, if there is one. `state_file` is
+    Their notifications go to `transport`, if there is one. `state_file` is
     written every second and by `stop`; if it exists, its hosts and servers
     are used in place of new ones. A stopped simulator can be started again,
     on the same port.
@@ -66,7 +66,9 @@ class Simulator:
             {
                 '/identity': keystone.create_app(identity),
                 '/compute': self._gate,
-                '/network': neutron.create_app(cloud, identity, page_size),
+                '/network': neutron.create_app(
+                    cloud, identity, self._notifier, page_size
+                ),
                 '/placement': placement.create_app(cloud, identity),
             },
         )
@@ -111,7 +113,7 @@ class Simulator:
         return self.url + _CATALOG['identity']
 
     def credentials(self, name: str) -> dict[str, str]:
-        """Say how to log in as admin, tenant-a, tenant-b or doctor."""
+        """Say how to log in as one of `ACCOUNTS`, such as tenant-a."""
         account = ACCOUNTS[name]
         return {
             'auth_url': self.auth_url,

@@ -42,7 +42,7 @@ def test_both_formats_say_the_same(read, name):
 
 
 def test_a_reset_is_read_with_the_time_of_its_envelope(read):
-    server, _, old_state = read('instance.update--error')
+    server, _, old_state, _ = read('instance.update--error')
 
     assert (server.host, server.state, old_state) == (
         'compute2',

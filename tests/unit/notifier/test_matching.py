@@ -1,12 +1,18 @@
 import pytest
 
 from doctor.notifier import matching
-from doctor.notifier.alarm import EventRule
 from doctor.notifier.events import Event
+from doctor.notifier.rule import EventRule
 from tests.support.examples import at
 
-TRAITS = {'state': 'error', 'vcpus': 4}
-EVENT = Event('id', 'compute.instance.update', at(0), 'f', 'p', 's', TRAITS)
+EVENT = Event(
+    id='id',
+    type='compute.instance.update',
+    at=at(0),
+    audience='p',
+    resource_id='s',
+    traits={'state': 'error', 'vcpus': 4},
+)
 
 
 def rule(*terms, event_type='*'):
@@ -22,7 +28,7 @@ def rule(*terms, event_type='*'):
         ('compute.*', True),
         ('compute.instance.[uv]pdat?', True),
         ('compute.instance', False),
-        ('Compute.*', False),
+        ('Compute.*', True),
     ],
 )
 def test_event_types_are_shell_patterns(pattern, expected):
@@ -33,6 +39,7 @@ def test_event_types_are_shell_patterns(pattern, expected):
     ('term', 'expected'),
     [
         (('traits.state', 'eq', '', 'error'), True),
+        (('Traits.State', 'EQ', 'String', 'ERROR'), True),
         (('traits.state', 'ne', 'string', 'error'), False),
         (('traits.vcpus', 'ge', 'integer', '4'), True),
         (('traits.vcpus', 'lt', 'float', '3.5'), False),
@@ -49,11 +56,20 @@ def test_terms_compare_as_in_aodh(term, expected):
 
 
 def test_only_equality_narrows_a_rule_to_a_resource():
-    assert (
-        matching.only_resource(rule(('traits.resource_id', 'eq', '', 's')))
-        == 's'
-    )
-    assert (
-        matching.only_resource(rule(('traits.instance_id', 'ne', '', 's')))
-        is None
+    id = '0f5c1c1e-9d0a-4c5b-8a53-3f1d0c7a9b21'
+
+    def resources(*term):
+        return EventRule(**rule(term)).resources
+
+    assert resources('traits.resource_id', 'eq', '', 's') == {'s'}
+    assert resources('traits.instance_id', 'eq', '', f' {id.upper()}') == {id}
+    assert resources('traits.instance_id', 'ne', '', 's') == set()
+
+
+def test_a_query_may_come_as_it_was_typed():
+    typed = EventRule(query=' traits.vcpus>=integer::4 ; traits.state=error;')
+
+    assert typed.model_dump() == rule(
+        ('traits.vcpus', 'ge', 'integer', '4'),
+        ('traits.state', 'eq', '', 'error'),
     )

@@ -30,6 +30,7 @@ def create(
     db: Database,
     routes: Sequence[Route],
     error_formats: Mapping[str, ErrorFormat] | None = None,
+    collectors: Sequence[prometheus_client.registry.Collector] = (),
 ) -> flask.Flask:
     """`error_formats` maps path prefixes to the format of a borrowed API."""
     app = flask.Flask(door, static_folder=None)
@@ -41,6 +42,7 @@ def create(
             route.path, name, route.respond, methods=[route.method]
         )
     description = openapi.document(door, routes)
+    sources = [prometheus_client.REGISTRY, *collectors]
 
     @app.get('/openapi.json')
     def describe() -> dict[str, Any]:
@@ -55,7 +57,7 @@ def create(
     @app.get('/metrics')
     def show_metrics() -> flask.Response:
         return flask.Response(
-            prometheus_client.generate_latest(),
+            b''.join(map(prometheus_client.generate_latest, sources)),
             content_type=prometheus_client.CONTENT_TYPE_LATEST,
         )
 

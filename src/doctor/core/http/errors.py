@@ -44,6 +44,10 @@ class TooLargeError(ApiError):
     status, code = 413, 'doctor.too_large'
 
 
+class TooManyError(ApiError):
+    status, code = 429, 'doctor.too_many_requests'
+
+
 class UnavailableError(ApiError):
     status, code = 503, 'doctor.unavailable'
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_origin
 
 import flask
 import pydantic
@@ -35,6 +35,10 @@ def text_up_to(length: int) -> tuple[object, object]:
 Id = Annotated[str, *text_up_to(64)]
 Name = Annotated[str, *text_up_to(schema.NAME_LENGTH)]
 Prose = Annotated[str, *text_up_to(2000)]
+# For the words of a Literal.
+ANY_CASE = pydantic.BeforeValidator(
+    lambda word: word.strip().lower() if isinstance(word, str) else word
+)
 
 
 class Input(pydantic.BaseModel, extra='forbid'):
@@ -46,29 +50,44 @@ class Page(Input):
     marker: Name | None = None
 
 
+def read_query(model: type[pydantic.BaseModel]) -> dict[str, Any]:
+    """The query string, in which the model's lists are repeated keys."""
+    lists = {
+        field.alias or name
+        for name, field in model.model_fields.items()
+        if get_origin(field.annotation) is list
+    }
+    given = flask.request.args
+    return {k: given.getlist(k) if k in lists else given[k] for k in given}
+
+
 def read_json() -> Any:
     """The request's body, whatever its Content-Type claims; None if empty."""
     if (packing := flask.request.content_encoding) not in (None, 'identity'):
         raise BadRequestError(f'Content-Encoding {packing} is not supported')
     try:
-        body = flask.request.get_data()
-        return json.loads(body) if body.strip() else None
+        return load_json(flask.request.get_data(), 'the body')
     except werkzeug.exceptions.RequestEntityTooLarge:
         problem = f'the body is larger than {MAX_BODY_BYTES} bytes'
         raise TooLargeError(problem) from None
+
+
+def load_json(text: bytes | str, what: str) -> Any:
+    try:
+        return json.loads(text) if text.strip() else None
     except UnicodeDecodeError as error:
-        problem = f'the body is not UTF-8 text (at byte {error.start})'
+        problem = f'is not UTF-8 text (at byte {error.start})'
     except json.JSONDecodeError as error:
-        problem = f'the body is not valid JSON: {error}'
+        problem = f'is not valid JSON: {error}'
     except ValueError:
-        problem = 'the body has a number with thousands of digits'
+        problem = 'has a number with thousands of digits'
     except RecursionError:
-        problem = f'the body is nested more than {MAX_DEPTH} levels deep'
-    raise BadRequestError(problem)
+        problem = f'is nested more than {MAX_DEPTH} levels deep'
+    raise BadRequestError(f'{what} {problem}')
 
 
 def parse(model: type[T], value: object) -> T:
-    if not isinstance(value, dict):
+    if not (isinstance(value, dict) or issubclass(model, pydantic.RootModel)):
         raise BadRequestError(f'expected a JSON object, not {kind_of(value)}')
     _check_storable(value)
     try:

@@ -43,8 +43,7 @@ class Route:
         if 'caller' in self.hints:
             arguments['caller'] = caller
         if model := self.hints.get('query'):
-            query = flask.request.args.to_dict()
-            arguments['query'] = inputs.parse(model, query)
+            arguments['query'] = inputs.parse(model, inputs.read_query(model))
         if model := self.hints.get('body'):
             body = inputs.read_json()
             arguments['body'] = inputs.parse(

@@ -18,6 +18,7 @@ from doctor.simulator.api.common import (
 )
 from doctor.simulator.cloud import Cloud
 from doctor.simulator.identity import Identity, Token
+from doctor.simulator.notifications import Notifier, new_context
 from doctor.simulator.records import (
     ZONE,
     DataPlaneStatus,
@@ -50,7 +51,9 @@ class _PortUpdate(Body):
     port: _PortChanges
 
 
-def create_app(cloud: Cloud, identity: Identity, page_size: int) -> Flask:
+def create_app(
+    cloud: Cloud, identity: Identity, notifier: Notifier, page_size: int
+) -> Flask:
     app = new_app(_error_response)
 
     @app.get('/')
@@ -89,10 +92,18 @@ def create_app(cloud: Cloud, identity: Identity, page_size: int) -> Flask:
         server = _find(cloud, port_id, caller)
         changes = _PortUpdate.model_validate_json(request.get_data()).port
         require_admin(identity, 'update_port:data_plane_status')
+        account = caller.account
+        context = new_context(
+            user_id=account.user_id, project_id=account.project_id
+        )
+        asked = {'id': port_id, 'port': changes.model_dump()}
+        notifier.port_event('update.start', asked, context)
         server = cloud.set_data_plane_status(
             server.id, changes.data_plane_status
         )
-        return {'port': _port_view(server, caller)}
+        reply = {'port': _port_view(server, caller)}
+        notifier.port_event('update.end', reply, context)
+        return reply
 
     return app
 

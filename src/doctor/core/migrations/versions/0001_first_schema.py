@@ -12,6 +12,7 @@ revision = '0001'
 down_revision = None
 
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), 'sqlite')
+BYTES = sa.LargeBinary().with_variant(mysql.MEDIUMBLOB(), 'mysql')
 TEXT = sa.Text().with_variant(mysql.LONGTEXT(), 'mysql')
 TIME = sa.DateTime().with_variant(mysql.DATETIME(fsp=6), 'mysql')
 
@@ -43,6 +44,31 @@ def upgrade() -> None:
         key('name', sa.String(300)),
         required('holder', sa.String(64)),
         required('expires_at', TIME),
+    )
+    _create(
+        'hosts',
+        key('name', sa.String(255)),
+        required('aliases', sa.JSON()),
+        required('changed_at', TIME),
+    )
+    _create(
+        'servers',
+        key('id', sa.String(64)),
+        required('name', sa.String(255)),
+        required('project_id', sa.String(255)),
+        required('user_id', sa.String(255)),
+        optional('host', sa.String(255)),
+        required('state', sa.String(255)),
+        optional('task', sa.String(255)),
+        required('flavor', sa.JSON()),
+        required('updated_at', TIME),
+        sa.Index('ix_servers_host', 'host'),
+    )
+    _create(
+        'cloud_addresses',
+        key('name', sa.String(255)),
+        required('addresses', sa.JSON()),
+        required('changed_at', TIME),
     )
     _create(
         'faults',
@@ -90,11 +116,11 @@ def upgrade() -> None:
     )
     _create(
         'fault_tellings',
-        key('id', SERIAL),
-        required('fault_id', sa.String(64)),
+        key('fault_id', sa.String(64)),
+        key('number', sa.Integer()),
         required('at', TIME),
+        required('said', sa.String(32)),
         required('servers', sa.JSON()),
-        sa.Index('ix_fault_tellings_fault_id', 'fault_id'),
     )
     _create(
         'fault_timeline',
@@ -114,36 +140,30 @@ def upgrade() -> None:
         optional('up_at', TIME),
     )
     _create(
-        'hosts',
-        key('name', sa.String(255)),
-        required('aliases', sa.JSON()),
-        required('changed_at', TIME),
-    )
-    _create(
-        'servers',
-        key('id', sa.String(64)),
-        required('name', sa.String(255)),
-        required('project_id', sa.String(255)),
-        required('user_id', sa.String(255)),
-        optional('host', sa.String(255)),
-        required('state', sa.String(255)),
-        optional('task', sa.String(255)),
-        required('flavor', sa.JSON()),
-        required('updated_at', TIME),
-        sa.Index('ix_servers_host', 'host'),
+        'alarm_projects',
+        key('project_id', sa.String(255)),
+        required('version', sa.BigInteger()),
+        optional('quota', sa.Integer()),
+        required('secret', sa.String(255)),
+        optional('old_secret', sa.String(255)),
+        optional('old_secret_until', TIME),
     )
     _create(
         'alarms',
         key('alarm_id', sa.String(64)),
+        required('revision', sa.String(64)),
         required('project_id', sa.String(255)),
         required('user_id', sa.String(255)),
+        required('audience', sa.String(255)),
         required('resource_key', sa.String(255)),
+        optional('resource_id', sa.String(255)),
+        required('type', sa.String(32)),
         required('name', sa.String(255)),
         required('description', TEXT),
         required('enabled', sa.Boolean()),
         required('repeat_actions', sa.Boolean()),
         required('severity', sa.String(32)),
-        required('event_rule', sa.JSON()),
+        required('rule', sa.JSON()),
         required('alarm_actions', sa.JSON()),
         required('ok_actions', sa.JSON()),
         required('insufficient_data_actions', sa.JSON()),
@@ -153,38 +173,77 @@ def upgrade() -> None:
         required('state_reason', TEXT),
         required('state_timestamp', TIME),
         sa.Index(
-            'ix_alarms_project_id_resource_key', 'project_id', 'resource_key'
+            'ix_alarms_audience_resource_key', 'audience', 'resource_key'
         ),
+        sa.Index('ix_alarms_project_id', 'project_id'),
+        sa.Index('ix_alarms_user_id', 'user_id'),
     )
     _create(
         'alarm_firings',
-        key('resource_id', sa.String(64)),
         key('alarm_id', sa.String(64)),
-        key('fault_id', sa.String(64)),
-        required('fired_at', TIME),
-        sa.Index('ix_alarm_firings_alarm_id', 'alarm_id'),
+        key('resource_id', sa.String(255)),
+        required('sign', sa.String(32)),
+        required('at', TIME),
+        optional('fault_id', sa.String(64)),
+        optional('fault_opened_at', TIME),
+        optional('ended_at', TIME),
+    )
+    _create(
+        'alarm_history',
+        key('event_id', sa.String(64)),
+        required('alarm_id', sa.String(64)),
+        required('on_behalf_of', sa.String(255)),
+        required('audience', sa.String(255)),
+        required('type', sa.String(32)),
+        required('detail', TEXT),
+        required('severity', sa.String(32)),
+        optional('user_id', sa.String(255)),
+        optional('project_id', sa.String(255)),
+        required('timestamp', TIME),
+        sa.Index('ix_alarm_history_alarm_id', 'alarm_id'),
+        sa.Index('ix_alarm_history_on_behalf_of', 'on_behalf_of'),
+        sa.Index('ix_alarm_history_timestamp', 'timestamp'),
     )
     _create(
         'deliveries',
         key('id', sa.String(64)),
         required('alarm_id', sa.String(64)),
         required('project_id', sa.String(255)),
-        required('resource_id', sa.String(64)),
-        required('fault_id', sa.String(64)),
+        required('audience', sa.String(255)),
+        required('resource_id', sa.String(255)),
+        optional('fault_id', sa.String(64)),
         required('event_type', sa.String(255)),
+        required('action', sa.String(32)),
         required('url', TEXT),
-        required('body', sa.LargeBinary()),
+        required('body', BYTES),
         required('state', sa.String(32)),
+        optional('line', sa.String(64)),
+        required('position', sa.Integer()),
         optional('holder', sa.String(64)),
         required('attempts', sa.Integer()),
         optional('last_error', TEXT),
         required('created_at', TIME),
-        required('due_at', TIME),
+        required('queued_at', TIME),
+        optional('due_at', TIME),
         optional('sent_at', TIME),
         optional('finished_at', TIME),
         sa.Index('ix_deliveries_alarm_id', 'alarm_id'),
         sa.Index('ix_deliveries_fault_id', 'fault_id'),
+        sa.Index('ix_deliveries_line_position', 'line', 'position'),
+        sa.Index(
+            'ix_deliveries_project_id_created_at', 'project_id', 'created_at'
+        ),
         sa.Index('ix_deliveries_state_due_at', 'state', 'due_at'),
+    )
+    _create(
+        'delivery_attempts',
+        key('id', SERIAL),
+        required('delivery_id', sa.String(64)),
+        required('started_at', TIME),
+        required('ended_at', TIME),
+        optional('status', sa.Integer()),
+        optional('error', TEXT),
+        sa.Index('ix_delivery_attempts_delivery_id', 'delivery_id'),
     )
     _create(
         'monitors',

@@ -1,91 +1,19 @@
-"""The commands of `doctor` that call a running Doctor."""
+"""The operators' commands: hosts, faults and reports."""
 
 import argparse
-import functools
 import os
 import uuid
-from collections.abc import Sequence
-from typing import Any
 
-from cliff import app, columns, command, lister, show
+from cliff import lister, show
 
 from doctor.client import text
+from doctor.client.base import Calling, Lines, Table, add_limit, record, table
 from doctor.client.client import Client, ClientError, Json
-
-Table = tuple[Sequence[str], list[Any]]
 
 _TOKEN_VARIABLE = 'DOCTOR_MONITOR_TOKEN'  # noqa: S105
 
 
-class ClientApp(app.App):
-    DEFAULT_VERBOSE_LEVEL = 0  # warnings and errors
-
-    def build_option_parser(
-        self, description: Any, version: Any, argparse_kwargs: Any = None
-    ) -> Any:
-        parser = super().build_option_parser(
-            description, version, {'allow_abbrev': False}
-        )
-        for option, variable, help in (
-            ('--os-cloud', 'OS_CLOUD', 'an entry of clouds.yaml'),
-            ('--api-url', 'DOCTOR_API_URL', "in place of the catalog's"),
-            (
-                '--monitor-url',
-                'DOCTOR_MONITOR_URL',
-                "in place of the catalog's",
-            ),
-        ):
-            parser.add_argument(
-                option,
-                default=os.environ.get(variable),
-                help=f'{help} (or set {variable})',
-            )
-        return parser
-
-    @functools.cached_property
-    def client(self) -> Client:
-        import openstack.config  # slow, and `--help` can do without
-
-        if not self.options.os_cloud and 'OS_AUTH_URL' not in os.environ:
-            raise ClientError(
-                'no cloud is named; use --os-cloud or OS_AUTH_URL'
-            )
-        cloud = openstack.config.OpenStackConfig().get_one(
-            self.options.os_cloud
-        )
-        return Client(
-            cloud.get_session(),
-            api_url=self.options.api_url,
-            monitor_url=self.options.monitor_url,
-            interface=cloud.config.get('interface') or 'public',
-            region_name=cloud.region_name or None,
-        )
-
-
-class _Lines(columns.FormattableColumn[Any]):
-    """Lines for people, and the whole structure for JSON and YAML."""
-
-    def __init__(self, value: Any, lines: Sequence[str]) -> None:
-        super().__init__(value)
-        self._lines = lines
-
-    def human_readable(self) -> str:
-        return '\n'.join(map(text.printable, self._lines))
-
-
-class _Calling(command.Command):
-    app: ClientApp
-
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        self.add_arguments(parser)
-        return parser
-
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        """Most commands have some."""
-
-
-class _OnFault(_Calling, show.ShowOne):
+class _OnFault(Calling, show.ShowOne):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             'fault', help="a fault's id, or a host for its latest fault"
@@ -107,15 +35,15 @@ class _OperatorsWord(_OnFault):
         parser.add_argument('--reason', help='for the timeline')
 
 
-class HostList(_Calling, lister.Lister):
+class HostList(Calling, lister.Lister):
     """List the compute hosts."""
 
     def take_action(self, args: argparse.Namespace) -> Table:
         fields = 'name', 'state', 'server_count', 'fault_id', 'aliases'
-        return _table(self.app.client.hosts(), fields)
+        return table(self.app.client.hosts(), fields)
 
 
-class HostShow(_Calling, show.ShowOne):
+class HostShow(Calling, show.ShowOne):
     """Show a host, with the servers that Doctor's map has on it."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -126,10 +54,10 @@ class HostShow(_Calling, show.ShowOne):
         lines = [
             f'{s["id"]}  {s["name"]}  {s["state"]}' for s in host['servers']
         ]
-        return _record(host | {'servers': _Lines(host['servers'], lines)})
+        return record(host | {'servers': Lines(host['servers'], lines)})
 
 
-class FaultList(_Calling, lister.Lister):
+class FaultList(Calling, lister.Lister):
     """List faults, newest first."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -141,13 +69,13 @@ class FaultList(_Calling, lister.Lister):
             const=True,
             help='none that cleared',
         )
-        _add_limit(parser)
+        add_limit(parser)
 
     def take_action(self, args: argparse.Namespace) -> Table:
         faults = self.app.client.faults(
             host=args.host, state=args.state, open=args.open, limit=args.limit
         )
-        return _table(faults, ('id', 'host', 'state', 'opened_at', 'reason'))
+        return table(faults, ('id', 'host', 'state', 'opened_at', 'reason'))
 
 
 class FaultShow(_OnFault):
@@ -177,7 +105,7 @@ class FaultClear(_OperatorsWord):
         return _fault(self.app.client.clear(self.fault_id(args), args.reason))
 
 
-class FaultReport(_Calling, show.ShowOne):
+class FaultReport(Calling, show.ShowOne):
     """Report a host down or up, as a monitor does.
 
     With DOCTOR_MONITOR_TOKEN and --monitor-url it needs no Keystone.
@@ -200,7 +128,7 @@ class FaultReport(_Calling, show.ShowOne):
         )
         if report['outcome'] != 'accepted':
             raise ClientError(f'stored but not acted on: {report["detail"]}')
-        return _record({key: report[key] for key in ('id', 'host', 'detail')})
+        return record({key: report[key] for key in ('id', 'host', 'detail')})
 
     def _reporter(self) -> Client:
         token = os.environ.get(_TOKEN_VARIABLE, '').strip()
@@ -211,7 +139,7 @@ class FaultReport(_Calling, show.ShowOne):
         return Client.for_monitor(self.app.options.monitor_url, token)
 
 
-class ReportList(_Calling, lister.Lister):
+class ReportList(Calling, lister.Lister):
     """List what monitors said, with the names that match no single host."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -219,7 +147,7 @@ class ReportList(_Calling, lister.Lister):
         parser.add_argument(
             '--outcome', type=str.lower, help='as unknown_host'
         )
-        _add_limit(parser)
+        add_limit(parser)
 
     def take_action(self, args: argparse.Namespace) -> Table:
         reports = self.app.client.reports(
@@ -233,41 +161,17 @@ class ReportList(_Calling, lister.Lister):
             'outcome',
             'detail',
         )
-        return _table(reports, fields)
-
-
-def _add_limit(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        '--limit', type=int, default=100, help='rows to show (default: 100)'
-    )
+        return table(reports, fields)
 
 
 def _fault(fault: Json) -> Table:
-    return _record(
+    return record(
         fault
         | {
-            'servers': _Lines(fault['servers'], text.server_lines(fault)),
-            'timeline': _Lines(fault['timeline'], text.timeline_lines(fault)),
-            'deliveries': _Lines(
+            'servers': Lines(fault['servers'], text.server_lines(fault)),
+            'timeline': Lines(fault['timeline'], text.timeline_lines(fault)),
+            'deliveries': Lines(
                 fault['deliveries'], text.delivery_lines(fault)
             ),
         }
     )
-
-
-def _table(items: list[Json], fields: Sequence[str]) -> Table:
-    return fields, [[_cell(item[field]) for field in fields] for item in items]
-
-
-def _record(item: Json) -> Table:
-    return list(item), [_cell(value) for value in item.values()]
-
-
-def _cell(value: object) -> object:
-    if value is None:
-        return _Lines(None, [])
-    if isinstance(value, list):
-        return _Lines(value, [', '.join(value)])
-    if isinstance(value, str) and not value.isprintable():
-        return _Lines(value, [value])
-    return value

@@ -1,0 +1,40 @@
+"""From names and URLs to network addresses."""
+
+import ipaddress
+import socket
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+_FAMILIES = (socket.AF_INET, socket.AF_INET6)
+
+
+def resolve(host: str) -> list[Address]:
+    """It has no timeout but that of the system's resolver."""
+    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [ipaddress.ip_address(entry[4][0]) for entry in found]
+
+
+def resolve_all(hosts: Iterable[str]) -> dict[str, list[str]]:
+    """A name that does not resolve has no addresses."""
+
+    def entry(host: str) -> tuple[str, list[str]]:
+        try:
+            return host, sorted(set(map(str, resolve(host))))
+        except (OSError, UnicodeError):
+            return host, []
+
+    with ThreadPoolExecutor(16, 'resolver') as pool:
+        return dict(pool.map(entry, set(hosts)))
+
+
+def of_this_machine() -> list[str]:
+    return [
+        entry.address
+        for interface in psutil.net_if_addrs().values()
+        for entry in interface
+        if entry.family in _FAMILIES
+    ]

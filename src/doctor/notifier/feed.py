@@ -1,0 +1,92 @@
+"""Nova's and Neutron's notifications, evaluated as they arrive."""
+
+import functools
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from doctor.core.database import LostRaceError
+from doctor.core.loop import log_failure
+from doctor.core.runtime import Runtime
+from doctor.core.transport import Notification
+from doctor.drivers import notifications
+from doctor.inspector import queries as inspector
+from doctor.notifier import neutron_events, nova_events, subscribers
+from doctor.notifier.evaluator import Evaluator
+from doctor.notifier.events import CloudEvent, Sign
+
+LOG = logging.getLogger(__name__)
+
+Reader = Callable[[Notification], list[CloudEvent]]
+
+_READERS: dict[str, Reader] = {
+    'nova': nova_events.read,
+    'neutron': neutron_events.read,
+}
+_PASSING_TROUBLE = (sa.exc.OperationalError, sa.exc.TimeoutError)
+
+
+class Feed:
+    def __init__(self, runtime: Runtime, evaluator: Evaluator) -> None:
+        self._db = runtime.db
+        self._evaluator = evaluator
+        self._stopping = threading.Event()
+        # Replicas share a pool, as each notification is to be evaluated once.
+        self._listeners = [
+            notifications.listener(
+                runtime.conf,
+                service,
+                f'doctor-notifier.{service}',
+                functools.partial(self._hear, read),
+                priorities=('info', 'error'),
+            )
+            for service, read in _READERS.items()
+        ]
+
+    def start(self) -> None:
+        for listener in self._listeners:
+            listener.start()
+
+    def stop(self) -> None:
+        for listener in self._listeners:
+            listener.stop()
+        self._stopping.set()
+
+    def _hear(self, read: Reader, heard: Notification) -> None:
+        try:
+            events = read(heard)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            LOG.warning(
+                'Cannot read %s %s: %r', heard.event_type, heard.id, error
+            )
+            return
+        # The broker keeps the notification until this returns.
+        while events and not self._stopping.is_set():
+            try:
+                return self._evaluate(events)
+            except LostRaceError:
+                continue
+            except _PASSING_TROUBLE as error:
+                log_failure(f'Notification {heard.id}', error)
+                self._stopping.wait(1)
+
+    def _evaluate(self, events: Sequence[CloudEvent]) -> None:
+        # Most notifications concern no alarm, and cost no write.
+        with self._db.read() as connection:
+            events = [_with_fault(connection, event) for event in events]
+            wanted = subscribers.effects(connection, events)
+        if wanted:
+            self._db.write(lambda tx: self._evaluator.evaluate(tx, events))
+
+
+def _with_fault(connection: sa.Connection, event: CloudEvent) -> CloudEvent:
+    """An error on a host that is down is that fault's failure."""
+    if event.sign is not Sign.FAILED or not event.host:
+        return event
+    if fault_id := inspector.fault_at(connection, event.host, event.at):
+        traits = {**event.traits, 'fault_id': fault_id}
+        return replace(event, fault_id=fault_id, traits=traits)
+    return event

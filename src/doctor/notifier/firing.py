@@ -1,0 +1,116 @@
+"""Whether an event fires an alarm, or ends its firing. No I/O.
+
+An alarm remembers one firing for each resource. Nova and Doctor both speak of
+a failed server, each in its own time, and the owner must hear of it once.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from doctor.notifier.events import Event, FaultEvent, Sign
+
+TROUBLE = (Sign.FAILED, Sign.HALTED)
+_GOOD_NEWS = (Sign.WELL, Sign.GONE)
+
+
+@dataclass(frozen=True)
+class Firing:
+    sign: Sign
+    at: datetime
+    fault_id: str | None = None
+    # Set once Doctor itself has told of the fault, and will tell of its end.
+    fault_opened_at: datetime | None = None
+    # An ended firing is kept for a while, to recognise late news by.
+    ended_at: datetime | None = None
+
+    @classmethod
+    def of(cls, event: Event) -> 'Firing':
+        own = isinstance(event, FaultEvent) and event.fault_opened_at
+        return cls(event.sign, event.at, event.fault_id, own or None)
+
+    @property
+    def is_trouble(self) -> bool:
+        return self.sign in TROUBLE and not self.ended_at
+
+
+class Reaction(NamedTuple):
+    fires: bool
+    calms: bool  # the `ok_actions` run
+    firing: Firing | None  # to be remembered from now on
+
+
+def react(
+    event: Event, matches: bool, repeat: bool, last: Firing | None
+) -> Reaction:
+    if isinstance(event, FaultEvent):
+        return _to_doctor(event, matches, last)
+    return _to_cloud(event, matches, repeat, last)
+
+
+def _to_doctor(
+    event: FaultEvent, matches: bool, last: Firing | None
+) -> Reaction:
+    if last and _is_overtaken(event, last):
+        # Every failure is told, but stale good news would mislead.
+        return Reaction(matches and event.is_onset, False, last)
+    if event.sign is Sign.WELL:
+        if last and last.is_trouble and last.fault_id:
+            return Reaction(matches, True, replace(last, ended_at=event.at))
+        return Reaction(matches, False, last)
+    if not matches:
+        return Reaction(False, False, last)
+    if last and event.is_onset and _nova_told_first(event, last):
+        ours = replace(Firing.of(event), ended_at=last.ended_at)
+        return Reaction(False, False, ours)
+    return Reaction(True, False, Firing.of(event))
+
+
+def _is_overtaken(event: FaultEvent, last: Firing) -> bool:
+    if last.fault_opened_at is None or last.ended_at:
+        return False
+    if last.fault_id == event.fault_id:
+        return event.at < last.at
+    return event.fault_opened_at < last.fault_opened_at
+
+
+def _nova_told_first(event: FaultEvent, last: Firing) -> bool:
+    by_nova = last.fault_id == event.fault_id and not last.fault_opened_at
+    return by_nova and (last.ended_at is None or event.at <= last.ended_at)
+
+
+def _to_cloud(
+    event: Event, matches: bool, repeat: bool, last: Firing | None
+) -> Reaction:
+    if last is None:
+        return Reaction(matches, False, Firing.of(event) if matches else None)
+    fires = matches and not _is_echo(event, last)
+    fires = fires and (repeat or _is_armed(event, last))
+    if last.is_trouble and last.fault_opened_at:
+        # Nova shows the servers of a dead host as active, so its word is not
+        # enough to end Doctor's.
+        return Reaction(fires, False, last)
+    if last.is_trouble and event.sign not in TROUBLE:
+        if event.sign in _GOOD_NEWS and event.at > last.at:
+            return Reaction(fires, True, replace(last, ended_at=event.at))
+        return Reaction(fires, False, last)
+    if fires and event.at > (last.ended_at or last.at):
+        return Reaction(True, False, Firing.of(event))
+    if event.sign is Sign.GONE and not last.ended_at:
+        last = replace(last, ended_at=event.at)
+    return Reaction(fires, False, last)
+
+
+def _is_echo(event: Event, last: Firing) -> bool:
+    """Every save of a server in error repeats the failure."""
+    if event.sign is not Sign.FAILED or last.fault_id is None:
+        return False
+    over = last.ended_at
+    return not (over and event.at > over and event.is_onset)
+
+
+def _is_armed(event: Event, last: Firing) -> bool:
+    if last.ended_at:
+        return event.at > last.ended_at
+    is_new = event.is_onset or last.sign is not Sign.FAILED
+    return event.sign is Sign.FAILED and is_new and event.at > last.at
