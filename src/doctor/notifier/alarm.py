@@ -115,7 +115,8 @@ class NewAlarm(_Settings):
     @pydantic.model_validator(mode='before')
     @classmethod
     def _event_alarms_only(cls, fields: Any) -> Any:
-        if str(kind := fields.get('type', 'event')).lower() not in _TYPES:
+        kind = fields.get('type', 'event')
+        if str(kind).strip().lower() not in _TYPES:
             raise ValueError(
                 'Doctor has only alarms of type event or notification, not '
                 f'{kind!r:.100}'

@@ -23,7 +23,9 @@ _OPERATORS = {
     '>': 'gt',
     '=': 'eq',
 }
-_WRITTEN_TERM = re.compile(r'([^!<>=]+)([!<>]?=|[<>])(?:(\w+)::)?(.+)', re.S)
+_WRITTEN_TERM = re.compile(
+    r'([^!<>=]+)([!<>]?=|[<>])\s*(?:(\w+)::)?(.+)', re.S
+)
 
 _Word = Annotated[
     inputs.Name,
@@ -40,18 +42,31 @@ def canonical_id(text: str) -> str:
 
 
 class Term(inputs.Input, coerce_numbers_to_str=True):
-    field: _Word
+    field: Annotated[inputs.Name, inputs.ANY_CASE]
     op: Annotated[
         Literal['eq', 'ne', 'lt', 'le', 'gt', 'ge'], inputs.ANY_CASE
     ] = 'eq'
     type: Annotated[
         Literal['', 'string', 'integer', 'float', 'boolean'], inputs.ANY_CASE
     ] = ''
-    value: inputs.Name
+    # The client leaves in the spaces of "traits.state = error".
+    value: Annotated[inputs.Name, pydantic.AfterValidator(str.strip)]
+
+    @pydantic.model_validator(mode='before')
+    @classmethod
+    def _as_text(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        return {
+            key: str(value).lower() if isinstance(value, bool) else value
+            for key, value in fields.items()
+            if value is not None
+        }
 
     @pydantic.model_validator(mode='after')
     def _can_match(self) -> Self:
-        self.field = self.field.lower()
+        if self.field in ('', matching.TRAIT_PREFIX):
+            raise ValueError(f'field {self.field!r} names no trait')
         if not self.field.startswith(matching.TRAIT_PREFIX):
             raise ValueError(
                 f'field {self.field!r} would never match; '
@@ -76,9 +91,7 @@ def _terms_of_text(query: Any) -> Any:
             raise ValueError(f'{text!r:.100} is not like traits.state=error')
         field, sign, type, value = term.groups('')
         op = _OPERATORS[sign]
-        terms.append(
-            {'field': field, 'op': op, 'type': type, 'value': value.strip()}
-        )
+        terms.append({'field': field, 'op': op, 'type': type, 'value': value})
     return terms
 
 

@@ -34,13 +34,15 @@ class Admission:
         access.require_own(caller, policy.FOR_OTHERS, **owners)
         if new['audience'] == OPERATORS:
             caller.require(policy.HOST_EVENTS)
-        if self._needs_resource and not new['resource_id']:
+        had_none = bool(old) and not old['resource_id']
+        if self._needs_resource and not (new['resource_id'] or had_none):
             raise BadRequestError('resource_id: this cloud requires it')
         for kind in actions.KINDS:
-            if len(new[kind]) > self._max_actions:
+            had = old.get(kind, ())
+            if len(new[kind]) > max(self._max_actions, len(had)):
                 limit = f'an alarm may have at most {self._max_actions}'
                 raise BadRequestError(f'{kind}: {limit}')
-            for url in set(new[kind]).difference(old.get(kind, ())):
+            for url in set(new[kind]).difference(had):
                 self._check_action(caller, kind, url)
 
     def _check_action(self, caller: Caller, kind: str, url: str) -> None:

@@ -14,7 +14,8 @@ from doctor.notifier import policy, tables
 from doctor.notifier.alarm import Alarm, TimeWithoutZone
 from doctor.notifier.api import access
 from doctor.notifier.api.alarms import view
-from doctor.notifier.api.search import MAX_TERMS, Search
+from doctor.notifier.api.search import MAX_TERMS, Search, as_boolean
+from doctor.notifier.rule import canonical_id
 
 # Aodh's client does not page, so a longer list is refused rather than cut.
 MAX_ROWS = 10_000
@@ -187,7 +188,8 @@ class _Listing:
         self, terms: Iterable[tuple[str, str, str]], query: SimpleQuery
     ) -> Sequence[sa.Row[Any]]:
         conditions = [self._search.term(*term) for term in terms]
-        return self._rows(conditions, query, query.marker)
+        marker = canonical_id(query.marker) if query.marker else None
+        return self._rows(conditions, query, marker)
 
     def complex(self, query: ComplexQuery) -> Sequence[sa.Row[Any]]:
         tree = query.decoded('filter')
@@ -238,6 +240,6 @@ def _reaches_beyond_own(
 
 def _is_true(text: str) -> bool:
     try:
-        return pydantic.TypeAdapter(bool).validate_python(text)
+        return as_boolean(text)
     except ValueError:
         raise BadRequestError(f'{_ALL_PROJECTS} takes true or false') from None

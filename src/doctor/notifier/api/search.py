@@ -1,6 +1,7 @@
 """Aodh's filters and sort orders, as SQL."""
 
 import operator
+import re
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -14,6 +15,7 @@ from doctor.core.http import inputs
 from doctor.core.http.errors import BadRequestError
 from doctor.core.http.paging import SortKey
 from doctor.notifier.alarm import SEVERITIES
+from doctor.notifier.rule import canonical_id
 
 MAX_DEPTH = 10
 MAX_TERMS = 100
@@ -36,7 +38,9 @@ _COMPARISONS: Mapping[str, Callable[[Any, Any], Any]] = {
 }
 _ALIASES = {'user': 'user_id', 'project': 'project_id'}
 _WORDS = ('severity', 'state', 'type')  # stored in lower case
-_TIME = pydantic.TypeAdapter(datetime)
+_IDS = ('alarm_id', 'event_id', 'resource_id')  # stored in canonical form
+# Aodh's client does not escape a filter, so +09:00 arrives as " 09:00".
+_LOST_PLUS = re.compile(r'(?<=:\d\d)(\.\d+)? (?=\d\d(:?\d\d)?$)')
 _BOOLEAN = pydantic.TypeAdapter(bool)
 
 
@@ -80,7 +84,8 @@ class Search:
             raise _bad(f'it has more than {MAX_TERMS} terms')
         column = self._column(field)
         if op == '=~':
-            return column.in_(self._matching(column, _as_text(value)))
+            found = self._matching(column, _as_text(value))
+            return _never_null(column).in_(found)
         if op == 'in':
             if not isinstance(value, list) or len(value) > MAX_VALUES // 10:
                 raise _bad(f'"in" takes a list of up to {MAX_VALUES // 10}')
@@ -122,11 +127,15 @@ class Search:
             matches = pydantic_core.SchemaValidator(text).isinstance_python
         except pydantic_core.SchemaError:
             raise _bad(f'{pattern!r} is no regular expression') from None
-        values = self._scope.with_only_columns(column).distinct()
+        values = self._scope.with_only_columns(_never_null(column)).distinct()
         found = list(filter(matches, self._connection.scalars(values)))
         if len(found) > MAX_VALUES:
             raise _bad(f'{pattern!r} matches more than {MAX_VALUES} values')
         return found
+
+
+def as_boolean(text: str) -> bool:
+    return _BOOLEAN.validate_python(text.strip())
 
 
 def _only_item(node: Any, example: str) -> tuple[str, Any]:
@@ -142,6 +151,10 @@ def _comparable(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
         return sa.case(ranks, value=column)
     if isinstance(column.type, sa.Boolean):
         return sa.case((column, 1), else_=0)
+    return _never_null(column)
+
+
+def _never_null(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     if getattr(column, 'nullable', False):
         return sa.func.coalesce(column, '')
     return column
@@ -149,17 +162,21 @@ def _comparable(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
 
 def _typed(column: sa.ColumnElement[Any], value: Any) -> object:
     """A client's value, to be compared with `_comparable(column)`."""
+    text = _as_text(value)
     try:
         if isinstance(column.type, sa.Boolean):
-            return int(_BOOLEAN.validate_python(value))
+            return int(as_boolean(text))
         if isinstance(column.type, schema.Time):
-            at = _TIME.validate_python(value)
+            at = datetime.fromisoformat(
+                _LOST_PLUS.sub(r'\1+', text.strip().upper())
+            )
             return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         is_time = isinstance(column.type, schema.Time)
         form = 'a time as 2027-01-31T10:00' if is_time else 'true or false'
         raise _bad(f'{column.name} takes {form}, not {value!r:.50}') from None
-    text = _as_text(value)
+    if column.name in _IDS:
+        return canonical_id(text)
     if column.name in _WORDS:
         text = text.strip().lower()
     if column.name != 'severity':
