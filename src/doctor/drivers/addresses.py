@@ -1,5 +1,6 @@
 """From names and URLs to network addresses."""
 
+import contextlib
 import ipaddress
 import socket
 from collections.abc import Iterable
@@ -10,6 +11,13 @@ import psutil
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _FAMILIES = (socket.AF_INET, socket.AF_INET6)
+
+
+def literal(host: str) -> Address | None:
+    """None for a name."""
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host.strip('[]'))
+    return None
 
 
 def resolve(host: str) -> list[Address]:

@@ -8,7 +8,6 @@ import contextlib
 import functools
 import http.client
 import io
-import ipaddress
 import socket
 import ssl
 import time
@@ -19,7 +18,7 @@ from typing import Any
 
 import urllib3.util
 
-from doctor.drivers.addresses import Address, resolve
+from doctor.drivers.addresses import Address, literal, resolve
 
 _PORTS = {'http': 80, 'https': 443}
 # TCP waits a second before it repeats a SYN that was dropped, as happens when
@@ -51,9 +50,7 @@ def parse_url(text: str) -> urllib3.util.Url:
 
 
 def literal_address(url: urllib3.util.Url) -> Address | None:
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address((url.host or '').strip('[]'))
-    return None
+    return literal(url.host or '')
 
 
 def origin(target: str) -> str:
@@ -106,8 +103,8 @@ class Webhooks:
         self, url: urllib3.util.Url, deadline: '_Deadline'
     ) -> socket.socket:
         host = (url.host or '').strip('[]')
-        literal = literal_address(url)
-        found = [literal] if literal else self._resolve(host, deadline)
+        given = literal(host)
+        found = [given] if given else self._resolve(host, deadline)
         # What was checked is what is connected to: DNS gets no second say.
         addresses = list(filter(self._may_reach, found))
         if not addresses:

@@ -24,6 +24,7 @@ class AddressFinder:
         self._db = runtime.db
         self._session = session
         self._own = _infrastructure(runtime)
+        self._resolve_names: bool = runtime.conf.inspector.resolve_host_names
         self._version: object = None
         self._fresh_until = 0.0
         self._loop = Loop(
@@ -49,6 +50,8 @@ class AddressFinder:
                 return None
             hosts = queries.hosts(connection)
         computes = {name for h in hosts for name in (h.name, *h.aliases)}
+        if not self._resolve_names:
+            computes = set(filter(addresses.literal, computes))
         found = addresses.resolve_all(apis | computes | self._own)
         self._db.write(lambda tx: store.save_addresses(tx, found))
         self._version = version

@@ -69,6 +69,12 @@ OPTIONS: Sections = {
             'monitor that sends no recoveries would leave it open, and the '
             "host's next failure would raise no alarm. 0: never.",
         ),
+        cfg.BoolOpt(
+            'resolve_host_names',
+            default=True,
+            help="Look the compute hosts' names up, and keep webhooks from "
+            'those addresses as well as from the ones that Nova gives.',
+        ),
     ],
     'nova': [
         cfg.IntOpt(

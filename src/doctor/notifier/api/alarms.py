@@ -34,11 +34,7 @@ class AlarmsApi:
     def create(self, caller: Caller, body: NewAlarm) -> Alarm:
         """Create an event alarm."""
         caller.require(policy.CREATE)
-        row = _columns(body, caller.project_id, caller.user_id)
-        row |= _state(body.state, 'Not evaluated yet') | {
-            'alarm_id': str(uuid.uuid4()),
-            'revision': str(uuid.uuid4()),
-        }
+        row = new_row(body, caller.project_id, caller.user_id)
         self._admission.check(caller, row, old={})
 
         def work(tx: Transaction) -> None:
@@ -109,6 +105,15 @@ class AlarmsApi:
 
         self._db.write(work)
         return body.root
+
+
+def new_row(body: NewAlarm, project_id: str, user_id: str) -> dict[str, Any]:
+    return {
+        'alarm_id': str(uuid.uuid4()),
+        'revision': str(uuid.uuid4()),
+        **_columns(body, project_id, user_id),
+        **_state(body.state, 'Not evaluated yet'),
+    }
 
 
 def view(row: Mapping[str, Any]) -> Alarm:
