@@ -1,8 +1,10 @@
 """The programs, run as a user runs them."""
 
 import contextlib
+import functools
 import json
 import subprocess
+from pathlib import Path
 
 import openstack.config
 import pytest
@@ -10,6 +12,7 @@ import requests
 import yaml
 
 from tests.support.deployment import BIN
+from tests.support.servers import free_port
 from tests.support.waiting import wait_until
 from tests.support.world import alarm_body, event
 
@@ -34,8 +37,8 @@ class Sandbox(dict):
             OS_CLIENT_CONFIG_FILE=clouds,
         )
 
-    def json(self, *arguments):
-        done = self.doctor(*arguments, '-f', 'json')
+    def json(self, *arguments, cloud='admin'):
+        done = self.doctor(*arguments, '-f', 'json', cloud=cloud)
         assert (done.returncode, done.stderr) == (0, '')
         return json.loads(done.stdout)
 
@@ -44,6 +47,13 @@ class Sandbox(dict):
             config_files=[self['clouds']]
         )
         return clouds.get_one(name).get_session()
+
+    def subscribe(self, project, url, **fields):
+        self.cloud(project).post(
+            '/v2/alarms',
+            endpoint_filter={'service_type': 'alarming'},
+            json=alarm_body(url, **fields),
+        )
 
     def power(self, host, state):
         url = f'{self["simulator"]}/hosts/{host}'
@@ -86,11 +96,7 @@ def test_the_demo_plays_to_its_end():
 
 
 def test_an_operator_sees_a_fault_through(box, receiver):
-    box.cloud('tenant-a').post(
-        '/v2/alarms',
-        endpoint_filter={'service_type': 'alarming'},
-        json=alarm_body(f'{receiver.url}/a'),
-    )
+    box.subscribe('tenant-a', f'{receiver.url}/a')
     box.power('compute1', 'off')
 
     assert box.json('fault', 'report', 'COMPUTE1')['host'] == 'compute1'
@@ -111,6 +117,57 @@ def test_an_operator_sees_a_fault_through(box, receiver):
     box.power('compute1', 'on')
     box.wait_for('compute1', 'nothing is left to undo')
     assert len(box.json('host', 'show', 'compute1')['servers']) == 2
+
+
+def test_an_owner_tests_a_receiver_and_replays_what_failed(box, receiver):
+    owner = functools.partial(box.json, cloud='tenant-b')
+    box.subscribe('tenant-b', f'{receiver.url}/b', name='mine', enabled=False)
+    receiver.answer = lambda webhook: 500
+
+    refused = box.doctor('alarm', 'test', 'mine', cloud='tenant-b')
+
+    assert refused.returncode == 1
+    assert 'the receiver answered 500' in refused.stdout
+    (failed,) = owner(
+        'delivery', 'list', '--alarm', 'mine', '--state', 'failed'
+    )
+    receiver.answer = lambda webhook: 200
+    owner('delivery', 'replay', '--failed-of', 'mine')
+    assert receiver.wait_for(2, '/b')[1].id == failed['id']
+    assert owner('alarm', 'test', 'mine')[0]['state'] == 'delivered'
+    log = owner('delivery', 'show', failed['id'])['log']
+    assert [attempt['status'] for attempt in log] == [500, 200]
+
+
+def test_the_receiver_in_the_manual_verifies_signatures(box, tmp_path):
+    owner = functools.partial(box.json, cloud='tenant-b')
+    page = (Path(__file__).parents[2] / 'docs/alarms.md').read_text()
+    code = page.split('```python')[1].partition('```')[0]
+    (tmp_path / 'receiver.py').write_text(code)
+    port = free_port()
+    url = f'http://127.0.0.1:{port}/doctor'
+    box.subscribe('tenant-b', url, name='manual', enabled=False)
+
+    with subprocess.Popen(
+        [BIN / 'flask', '--app', 'receiver', 'run', '--port', str(port)],
+        cwd=tmp_path,
+        env={'DOCTOR_SECRET': owner('secret', 'show')['secret']},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as receiver:
+        try:
+            assert any('Running on' in line for line in receiver.stdout)
+            (signed,) = owner('alarm', 'test', 'manual')
+            owner('secret', 'rotate', '--overlap', '0')
+            strange = box.doctor('alarm', 'test', 'manual', cloud='tenant-b')
+        finally:
+            receiver.terminate()
+        printed = receiver.stdout.read()
+
+    assert signed['state'] == 'delivered'
+    assert 'the receiver answered 401' in strange.stdout
+    assert printed.count('doctor.alarm.test') == 1
 
 
 def test_the_variables_of_an_openrc_file_log_in(box):

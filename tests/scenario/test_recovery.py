@@ -173,21 +173,18 @@ def test_the_end_of_an_old_fault_does_not_calm_a_newer_one(world):
     world.report('compute1')
     world.receiver.wait_for(1, '/tenant-a')
     world.cloud.move(moved, 'compute2')
-    wait_until(lambda: moved in world.mapped('compute2'))
+    world.receiver.wait_for(1, '/tenant-a/ok')
     world.report('compute2')
     world.receiver.wait_for(2, '/tenant-a')
 
-    def state():
-        world.wait_for_messages()
-        path = f'/v2/alarms/{alarm["alarm_id"]}'
-        return world.call('tenant-a', 'GET', path).json()['state']
-
     world.report('compute1', 'up')
-    assert state() == 'alarm'
+    world.settle()
+    assert world.state_of(alarm) == 'alarm'
+
     world.report('compute2', 'up')
-    assert state() == 'ok'
-    world.wait_for_deliveries('compute2')
-    assert len(world.receiver.at('/tenant-a/ok')) == 1
+    world.settle()
+    assert world.state_of(alarm) == 'ok'
+    assert len(world.receiver.at('/tenant-a/ok')) == 2
 
 
 def test_a_monitor_takes_back_only_its_own_word(world):

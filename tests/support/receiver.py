@@ -13,8 +13,16 @@ from tests.support.waiting import wait_until
 class Webhook:
     path: str
     headers: dict
-    body: dict
+    raw: bytes
     arrived_at: float
+
+    @property
+    def id(self):
+        return self.headers['webhook-id']
+
+    @property
+    def body(self):
+        return json.loads(self.raw)
 
     @property
     def event(self):
@@ -34,8 +42,8 @@ class Receiver(http.server.ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, tls=None):
-        super().__init__(('127.0.0.1', 0), _Handler)
+    def __init__(self, tls=None, port=0):
+        super().__init__(('127.0.0.1', port), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         scheme = 'https' if tls else 'http'
@@ -70,7 +78,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers['Content-Length']))
         webhook = Webhook(
-            self.path, dict(self.headers), json.loads(body), time.monotonic()
+            self.path, dict(self.headers), body, time.monotonic()
         )
         self.server.webhooks.append(webhook)
         self.send_response_only(self.server.answer(webhook))

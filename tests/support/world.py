@@ -68,6 +68,9 @@ class World(contextlib.ExitStack):
     def login(self, name):
         return Session(Password(**self.sim.credentials(name)), timeout=30)
 
+    def client(self, name):
+        return Client(self.login(name))
+
     def call(self, user, method, path, **arguments):
         return self.login(user).request(
             self.doctor.api + path, method, raise_exc=False, **arguments
@@ -80,6 +83,10 @@ class World(contextlib.ExitStack):
         response = self.call(project, 'POST', '/v2/alarms', json=body)
         assert response.status_code == 201, response.text
         return response.json()
+
+    def state_of(self, alarm):
+        path = f'/v2/alarms/{alarm["alarm_id"]}/state'
+        return self.call('admin', 'GET', path).json()
 
     def post(self, body, token=None, path='/v1/events'):
         return requests.post(
@@ -136,6 +143,26 @@ class World(contextlib.ExitStack):
             return 'pending' not in states and deliveries
 
         return wait_until(settled, 'the deliveries to end')
+
+    def settle(self):
+        """Wait until all that has happened so far has been delivered."""
+        marker = self.cloud.boot('admin', 'compute3', 'stopped').id
+        alarm = self.subscribe(
+            'admin', marker, alarm_actions=[], ok_actions=[]
+        )
+        # Notifications are evaluated in order, and this one is the last.
+        self.cloud.reset_state(marker, 'error')
+        wait_until(lambda: self.state_of(alarm) == 'alarm', 'the marker')
+        self.cloud.delete(marker)
+        self.wait_for_messages()
+        wait_until(
+            lambda: (
+                not self.operator.deliveries(
+                    state='pending', all_projects=True
+                )
+            ),
+            'the deliveries to end',
+        )
 
     def unclaimed_messages(self):
         waiting = sa.select(messages.c.consumer).filter_by(claimed_at=None)
