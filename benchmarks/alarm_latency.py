@@ -8,6 +8,7 @@ import argparse
 import contextlib
 import http.client
 import io
+import itertools
 import json
 import random
 import statistics
@@ -15,15 +16,18 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.hung import HungReceivers
 from benchmarks.stopwatch import stopwatch
 from tests.support import servers
 from tests.support.deployment import Processes
+from tests.support.waiting import wait_until
 from tests.support.world import World, event
 
 HOST = 'compute1'
+PROJECTS = ('tenant-a', 'tenant-b')
 
 
-def one_fault(world, arrivals, args):
+def one_fault(world, arrivals, hung, args):
     """Milliseconds until the answer, the first webhook and the last."""
     if args.fenced:
         world.cloud.set_power(HOST, on=False)
@@ -42,6 +46,12 @@ def one_fault(world, arrivals, args):
 
     monitor.close()
     world.sim.nova_delay = 0
+    wait_until(hung.are_all_called)
+    if not args.stay_hung:
+        hung.answer(
+            sum(len(world.ids(HOST, owner)) for owner, _ in owners(hung))
+        )
+        wait_until(lambda: not has_pending_deliveries(world))
     if args.fenced:
         world.wait_until_marked(HOST)
     world.mend(HOST)
@@ -51,9 +61,20 @@ def one_fault(world, arrivals, args):
     return [1000 * (t - start) for t in (answered, min(times), max(times))]
 
 
+def owners(hung):
+    return zip(itertools.cycle(PROJECTS), hung.urls)
+
+
+def has_pending_deliveries(world):
+    return world.operator.deliveries(
+        state='pending', all_projects=True, limit=1
+    )
+
+
 def measure(args, folder):
     with (
         stopwatch() as (url, arrivals),
+        HungReceivers(args.hung) as hung,
         servers.database(args.database, folder) as database_url,
         World(
             Processes(folder, database_url, servers.url_of('rabbitmq')),
@@ -63,12 +84,16 @@ def measure(args, folder):
     ):
         world.doctor.configure(inspector={'poll_interval': 2})  # the default
         world.doctor.start()
-        for project in ('tenant-a', 'tenant-b'):
+        for project, hung_url in owners(hung):
+            world.subscribe(project, alarm_actions=[hung_url], ok_actions=[])
+        for project in PROJECTS:
             for id in world.ids(HOST, project):
                 world.subscribe(
                     project, id, alarm_actions=[url], ok_actions=[]
                 )
-        return [one_fault(world, arrivals, args) for _ in range(args.rounds)]
+        return [
+            one_fault(world, arrivals, hung, args) for _ in range(args.rounds)
+        ]
 
 
 def main():
@@ -85,6 +110,17 @@ def main():
         '--fenced',
         action='store_true',
         help='so that Doctor works on Nova too',
+    )
+    parser.add_argument(
+        '--hung',
+        type=int,
+        default=0,
+        metavar='N',
+        help='receivers in the same projects that hear of every server, and '
+        'answer only after the round',
+    )
+    parser.add_argument(
+        '--stay-hung', action='store_true', help='they never answer'
     )
     parser.add_argument('--rounds', type=int, default=300)
     parser.add_argument(

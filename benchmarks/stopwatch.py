@@ -32,10 +32,10 @@ def stopwatch():
 
 def _serve(listener, pipe):
     while True:
-        pipe.send([_receive(listener) for _ in range(pipe.recv())])
+        pipe.send([receive(listener) for _ in range(pipe.recv())])
 
 
-def _receive(listener):
+def receive(listener):
     """The time at which the next request had arrived whole."""
     connection, _ = listener.accept()
     with connection, connection.makefile('rb') as request:
