@@ -20,17 +20,17 @@ class Lab:
     def __init__(self, doctor):
         self.doctor = doctor
         self.admin = api.Client()
-        credentials = LabCloud().credentials
-        self.operator = client.Client(
-            Session(Password(**credentials('admin'))), api_url=doctor.api
-        )
-        account = {'auth_type': 'password', **credentials('doctor')}
+        self.operator = client.Client(self.login('admin'), api_url=doctor.api)
+        account = {'auth_type': 'password', **LabCloud().credentials('doctor')}
         doctor.configure(
             service_credentials=account,
             keystone_authtoken=account,
-            inspector={'snapshot_interval': 3600},
+            inspector={'snapshot_interval': 3600, 'resolve_host_names': False},
             notifier={'allowed_networks': '127.0.0.1/32'},
         )
+
+    def login(self, user):
+        return Session(Password(**LabCloud().credentials(user)))
 
     def run(self, user, program, *arguments):
         """Run `openstack` or `doctor` as a user would, and read its JSON."""
