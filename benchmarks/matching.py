@@ -63,7 +63,7 @@ def milliseconds_to_match(db, failed):
     )
     start = time.perf_counter()
     with db.read() as connection:
-        effects = subscribers.effects(connection, fault_events.of(news))
+        effects, _ = subscribers.effects(connection, fault_events.of(news))
     took = time.perf_counter() - start
     assert len(effects) == len(failed)
     return 1000 * took

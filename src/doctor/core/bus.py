@@ -4,6 +4,9 @@ The sender commits a message with its own change, and publishes it afterwards.
 The receiver claims it in the transaction that holds its effects, whether it
 came by the broker or was found by polling. So nothing is lost and nothing
 takes effect twice.
+
+A handler may take only a portion of a large message and return the rest, which
+then waits in the message's place.
 """
 
 import collections
@@ -39,20 +42,20 @@ messages = schema.table(
     schema.required('type', schema.Id),
     schema.required('body', schema.Text),
     schema.required('created_at', schema.Time),
+    schema.required('portions_done', sa.Integer),
     schema.required('failures', sa.Integer),
     schema.optional('retry_at', schema.Time),
     schema.optional('claimed_at', schema.Time),
     sa.Index(None, 'consumer', 'claimed_at', 'created_at'),
 )
 
-_CLAIM = (
-    messages.update()
-    .where(
-        messages.c.id == sa.bindparam('message'),
-        messages.c.consumer == sa.bindparam('receiver'),
-        messages.c.claimed_at.is_(None),
-    )
-    .values(claimed_at=sa.bindparam('now'))
+_UPDATE = messages.update().where(
+    messages.c.id == sa.bindparam('message'),
+    messages.c.consumer == sa.bindparam('receiver'),
+)
+_CLAIM = _UPDATE.where(
+    messages.c.claimed_at.is_(None),
+    messages.c.portions_done == sa.bindparam('after_portions'),
 )
 
 
@@ -138,7 +141,7 @@ class Inbox:
         self._purger = Loop('message purging', self._purge, interval=60)
 
     def on(
-        self, kind: type[M], handler: Callable[[Transaction, M], None]
+        self, kind: type[M], handler: Callable[[Transaction, M], M | None]
     ) -> None:
         self._handlers[kind.type] = (kind, handler)
 
@@ -160,8 +163,7 @@ class Inbox:
             return
         try:
             message = self._decode(heard.event_type, heard.payload)
-            if message.urgent:
-                self._receive(heard.id, message)
+            if message.urgent and self._receive(heard.id, message):
                 return
         except Exception as error:
             log_failure(f'Message {heard.id}', error)
@@ -184,49 +186,61 @@ class Inbox:
         )
         with self._db.read() as connection:
             rows = connection.execute(waiting).all()
-        in_order = True
+        in_order, unfinished = True, False
         for row in rows:
             due = row.retry_at is None or row.retry_at <= now
-            done = due and self._attempt(row, in_order)
+            done = self._attempt(row, in_order) if due else None
+            unfinished = unfinished or done is False
             in_order = in_order and (done or row.failures >= _FAILURES_IN_LINE)
-        return 0 if in_order and len(rows) == _POLL_BATCH else None
+        more = in_order and len(rows) == _POLL_BATCH
+        return 0 if more or unfinished else None
 
-    def _attempt(self, row: sa.Row[Any], in_order: bool) -> bool:
+    def _attempt(self, row: sa.Row[Any], in_order: bool) -> bool | None:
+        """None if it must wait; else whether this has finished it."""
         try:
             message = self._decode(row.type, row.body)
-            if not (in_order or message.urgent):
-                return False
-            self._receive(row.id, message)
+            if in_order or message.urgent:
+                return self._receive(row.id, message, row.portions_done)
         except Exception as error:
             log_failure(f'Message {row.id}', error)
             self._postpone(row.id, row.failures + 1)
-            return False
-        return True
+        return None
 
     def _decode(self, type: str, body: str) -> Message:
         kind, _ = self._handlers[type]
         return kind.model_validate_json(body)
 
-    def _receive(self, id: str, message: Message) -> None:
+    def _receive(self, id: str, message: Message, portions: int = 0) -> bool:
+        """False if a rest is left, or a rival came first and may leave one."""
         _, handler = self._handlers[message.type]
+        which = {'message': id, 'receiver': self._consumer}
 
-        def claim_and_handle(tx: Transaction) -> None:
-            if tx.changes(
-                _CLAIM, message=id, receiver=self._consumer, now=clock.now()
+        def claim_and_handle(tx: Transaction) -> bool:
+            if not tx.changes(
+                _CLAIM,
+                **which,
+                after_portions=portions,
+                claimed_at=clock.now(),
             ):
-                handler(tx, message)
+                return False
+            if rest := handler(tx, message):
+                tx.changes(
+                    _UPDATE,
+                    **which,
+                    body=rest.model_dump_json(),
+                    portions_done=portions + 1,
+                    claimed_at=None,
+                )
+            return rest is None
 
         with self._one_at_a_time:
-            self._db.write(claim_and_handle)
+            return self._db.write(claim_and_handle)
 
     def _postpone(self, id: str, failures: int) -> None:
         delay = min(POLL_INTERVAL * failures**2, _MAX_RETRY_DELAY)
-        postponement = (
-            messages.update()
-            .where(messages.c.id == id, messages.c.consumer == self._consumer)
-            .values(failures=failures, retry_at=clock.after(delay))
-        )
-        self._db.write(lambda tx: tx.changes(postponement))
+        which = {'message': id, 'receiver': self._consumer}
+        later = {'failures': failures, 'retry_at': clock.after(delay)}
+        self._db.write(lambda tx: tx.changes(_UPDATE, **which, **later))
 
     def _purge(self) -> None:
         # A late duplicate finds no row to claim, which is as good as claimed.
@@ -243,6 +257,7 @@ def _rows(message: Message, consumers: Iterable[str]) -> list[dict[str, Any]]:
         'type': message.type,
         'body': message.model_dump_json(),
         'created_at': clock.now(),
+        'portions_done': 0,
         'failures': 0,
     }
     return [row | {'consumer': consumer} for consumer in consumers]

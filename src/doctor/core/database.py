@@ -1,6 +1,7 @@
 """Transactions on SQLite, MariaDB and PostgreSQL."""
 
 import contextlib
+import functools
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,6 +18,9 @@ _DRIVERS = ('sqlite+pysqlite', 'mysql+pymysql', 'postgresql+psycopg')
 _MYSQL_DEADLOCK = 1213
 _POSTGRESQL_RACES = {'40001', '40P01'}
 
+# A statement that is kept remembers its key in SQLAlchemy's cache.
+_insert_into = functools.cache(sa.insert)
+
 
 class LostRaceError(Exception):
     """A row changed after it was read, so the transaction starts afresh."""
@@ -32,7 +36,7 @@ class Transaction:
         self, table: sa.Table, rows: Sequence[Mapping[str, Any]]
     ) -> None:
         if rows:
-            self.execute(table.insert(), rows)
+            self.execute(_insert_into(table), rows)
 
     def changes(self, statement: sa.Update | sa.Delete, **values: Any) -> bool:
         """Run a conditional statement, and tell whether it met a row."""

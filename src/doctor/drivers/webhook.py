@@ -184,6 +184,9 @@ def _exchange(
     connection.sock = channel
     connection.request('POST', path, body, headers)
     with connection.getresponse() as response:
+        while response.status < 200:  # http.client skips only 100 by itself
+            response.headers = None  # type: ignore[assignment]
+            response.begin()
         # Read and dropped, so that the receiver sees no broken connection.
         with contextlib.suppress(OSError, http.client.HTTPException):
             response.read(_MAX_REPLY_BYTES)

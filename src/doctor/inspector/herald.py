@@ -11,6 +11,7 @@ from doctor.inspector.fault import Fault, Note
 from doctor.inspector.server_plan import Step
 from doctor.inspector.tables import tellings
 from doctor.inspector.told import Heard, Said, Telling
+from doctor.inventory import queries as inventory
 from doctor.inventory.model import Server
 from doctor.messages import (
     FailedServer,
@@ -82,14 +83,13 @@ class Herald:
             self.notes.append(Note(now, 'told', detail, only))
 
     def confirmed(self) -> None:
-        self._record(Telling(clock.now(), Said.CONFIRMED, []))
-        down = [entry.server for entry in self.heard.down.values()]
+        heard = self.heard
+        down = [heard.servers[id].server for id in sorted(heard.unconfirmed)]
         detail = f'{self.fault.fenced_by} vouches that it is off'
+        host_news = None if heard.confirmed else self._host_news(detail)
+        self._record(Telling(clock.now(), Said.CONFIRMED, []))
         self._follow_up(
-            stage='confirmed',
-            servers=down,
-            listed=down,
-            host_news=self._host_news(detail),
+            stage='confirmed', servers=down, listed=down, host_news=host_news
         )
 
     def released(self, outcomes: Mapping[str, Outcome]) -> None:
@@ -104,11 +104,15 @@ class Herald:
     def ended(self, still_down: Collection[str]) -> None:
         """A new fault has taken over the servers in `still_down`."""
         records = queries.affected(self._tx.connection, self.fault.id)
+        on_host = inventory.servers(self._tx.connection, self.fault.host)
+        in_error = {server.id for server in on_host if server.state == 'error'}
         outcomes: dict[str, Outcome] = {}
         for id in self.heard.down:
             done = _OUTCOMES.get(records[id].step) if id in records else None
-            again = id in still_down
-            outcomes[id] = 'failed_again' if again else done or 'left_alone'
+            found: Outcome = 'failed' if id in in_error else 'left_alone'
+            outcomes[id] = (
+                'failed_again' if id in still_down else done or found
+            )
         self._release(
             outcomes,
             'cleared' if self.fault.fenced_at else 'retracted',

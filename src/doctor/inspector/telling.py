@@ -137,7 +137,8 @@ class Teller:
         return due and bool(heard.unlisted or self._untold(fault, heard))
 
     def _owes_confirmation(self, fault: Fault, heard: Heard) -> bool:
-        if heard.confirmed or not told.is_confirmed(fault):
+        all_know = heard.confirmed and not heard.unconfirmed
+        if all_know or not told.is_confirmed(fault):
             return False
         return not self._untold(fault, heard)  # the failures come first
 

@@ -37,7 +37,8 @@ class Told(NamedTuple):
 class Heard:
     servers: dict[str, Told] = field(default_factory=dict)
     unlisted: set[str] = field(default_factory=set)
-    confirmed: bool = False
+    unconfirmed: set[str] = field(default_factory=set)
+    confirmed: bool = False  # at all, if only to the administrators
     count: int = 0  # of tellings
 
     @classmethod
@@ -58,9 +59,11 @@ class Heard:
                     seen_at = datetime.fromisoformat(seen)
                     self.servers[id] = Told(server, telling.at, seen_at)
                     self.unlisted.add(id)
+                    self.unconfirmed.add(id)
             case Said.LISTED:
                 self.unlisted.clear()
             case Said.CONFIRMED:
+                self.unconfirmed.clear()
                 self.confirmed = True
             case Said.RELEASED:
                 for id, outcome in telling.servers:
@@ -72,6 +75,7 @@ class Heard:
                         released_at=telling.at,
                     )
                     self.unlisted.discard(id)
+                    self.unconfirmed.discard(id)
 
     @property
     def down(self) -> dict[str, Told]:

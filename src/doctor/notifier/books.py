@@ -4,6 +4,7 @@ A delivery names the process that is sending it. When that process's lease
 runs out, any other takes the delivery over, so it arrives at least once.
 """
 
+import logging
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -13,14 +14,17 @@ import sqlalchemy as sa
 from doctor.core import clock, leases
 from doctor.core.database import Database, Transaction, in_chunks
 from doctor.notifier import lines, projects, tables
-from doctor.notifier.delivery import Attempt, Delivery
+from doctor.notifier.delivery import Attempt, Delivery, Turn
 from doctor.notifier.signing import Keys
 from doctor.notifier.tables import DeliveryState, deliveries
+
+LOG = logging.getLogger(__name__)
 
 BATCH = 500
 
 _RECORD = deliveries.update().where(
     deliveries.c.id == sa.bindparam('delivery'),
+    deliveries.c.queued_at == sa.bindparam('since'),
     deliveries.c.holder == sa.bindparam('sender'),
 )
 _WITH_KEYS = sa.select(*lines.DELIVERY, *projects.KEYS).join(
@@ -59,7 +63,11 @@ class Books:
         return self._db.write(lambda tx: self._claim(tx, ids)) if ids else []
 
     def still_holds(self, delivery: Delivery) -> bool:
-        query = sa.select(1).where(self._mine, deliveries.c.id == delivery.id)
+        query = sa.select(1).where(
+            self._mine,
+            deliveries.c.id == delivery.id,
+            deliveries.c.queued_at == delivery.queued_at,
+        )
         with self._db.read() as connection:
             return connection.scalar(query) is not None
 
@@ -75,13 +83,17 @@ class Books:
 
         self._db.write(work)
 
-    def mend(self, in_hand: Collection[str]) -> None:
+    def mend(self, in_hand: Collection[Turn]) -> None:
         """Free what a lost commit or a race has left with nobody to send."""
-        held = sa.select(deliveries.c.id).where(
+        held = sa.select(deliveries.c.id, deliveries.c.queued_at).where(
             self._mine, deliveries.c.due_at < clock.after(-1)
         )
         with self._db.read() as connection:
-            strays = [i for i in connection.scalars(held) if i not in in_hand]
+            strays = [
+                id
+                for id, queued_at in connection.execute(held)
+                if (id, queued_at) not in in_hand
+            ]
             stuck = lines.first_in_line(connection)
 
         def work(tx: Transaction) -> None:
@@ -117,6 +129,7 @@ class Books:
         delivery, attempt, retry_at = result
         return {
             'delivery': delivery.id,
+            'since': delivery.queued_at,
             'sender': self._holder,
             'holder': None,
             'state': result.state,
@@ -131,14 +144,17 @@ class Books:
     def _give_up_behind(self, tx: Transaction, result: Result) -> None:
         """Or else the line of a receiver that hangs could grow for ever."""
         oldest = result.attempt.started_at - self._retry_for
-        lines.end(
+        id = result.delivery.id
+        if count := lines.end(
             tx,
             lines.WAITING
             & (deliveries.c.line == result.delivery.line)
             & (deliveries.c.queued_at < oldest),
             DeliveryState.FAILED,
-            f'its time ran out behind delivery {result.delivery.id}',
-        )
+            f'its time ran out behind delivery {id}',
+        ):
+            message = '%d more have failed behind delivery %s'
+            tx.after_commit(lambda: LOG.error(message, count, id))
 
 
 def _log_entry(result: Result) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import functools
 import logging
 import queue
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -14,7 +14,7 @@ from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.notifier import actions, lines
 from doctor.notifier.books import BATCH, Books, Result
-from doctor.notifier.delivery import Delivery, next_attempt
+from doctor.notifier.delivery import Delivery, Turn, next_attempt
 from doctor.notifier.lanes import Caps, Lane, Lanes
 from doctor.notifier.sender import Sender
 from doctor.notifier.signing import Keys
@@ -41,7 +41,7 @@ class Courier:
                 options.max_connections_per_receiver,
             )
         )
-        self._in_hand: dict[str, Delivery] = {}  # until its result is stored
+        self._in_hand: dict[Turn, Delivery] = {}  # until its result is stored
         self._results: queue.SimpleQueue[Result] = queue.SimpleQueue()
         # Results are written in batches, out of the way of those being sent.
         self._bookkeeper = Loop('deliveries', self._keep_books, interval=0.25)
@@ -65,9 +65,10 @@ class Courier:
         tx: Transaction,
         rounds: Sequence[Sequence[Delivery]],
         keys: Mapping[str, Keys],
+        idle_alarms: Collection[str],
     ) -> None:
         """Store deliveries, and send them the moment that `tx` commits."""
-        due = lines.add(tx, rounds, self._leases.holder)
+        due = lines.add(tx, rounds, self._leases.holder, idle_alarms)
         tx.after_commit(
             lambda: self._dispatch((d, keys[d.project_id]) for d in due)
         )
@@ -86,7 +87,8 @@ class Courier:
                     functools.partial(self._try, delivery, keys, since, hurry),
                 )
                 for delivery, keys in batch
-                if self._in_hand.setdefault(delivery.id, delivery) is delivery
+                if self._in_hand.setdefault(delivery.turn, delivery)
+                is delivery
             ]
         )
 
@@ -95,7 +97,7 @@ class Courier:
     ) -> None:
         waited = time.monotonic() - since
         if waited > _LONG_WAIT and not self._still_holds(delivery):
-            del self._in_hand[delivery.id]
+            del self._in_hand[delivery.turn]
             return
         attempt = self._sender.attempt(delivery, keys)
         retry_at = next_attempt(delivery, attempt, self._retry_for)
@@ -135,6 +137,6 @@ class Courier:
                     self._results.put(result)
                 raise
             for result in results:
-                del self._in_hand[result.delivery.id]
+                del self._in_hand[result.delivery.turn]
             if count < BATCH:
                 return

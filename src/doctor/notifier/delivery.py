@@ -17,7 +17,10 @@ from doctor.notifier.events import Event
 TEST_EVENT = 'doctor.alarm.test'
 _FIRST_RETRY, _SLOWEST_RETRY = timedelta(seconds=0.25), timedelta(minutes=1)
 
+_as_aodh_writes = json.JSONEncoder(sort_keys=True).encode
+
 Action = Literal['alarm', 'ok']
+Turn = tuple[str, datetime]
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,16 @@ class Delivery:
     attempts: int = 0
 
     @property
+    def turn(self) -> Turn:
+        """A replay is a new turn, which no older attempt's result may end."""
+        return self.id, self.queued_at
+
+    @property
     def line(self) -> str:
         """Order is kept for each receiver, so a dead one blocks no other."""
-        parts = self.alarm_id, self.resource_id, actions.receiver(self.url)
+        # A project's events are filed by fault, but are all about the project.
+        subject = '' if self.resource_id == self.fault_id else self.resource_id
+        parts = self.alarm_id, subject, actions.receiver(self.url)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -57,7 +67,7 @@ def reason(alarm: Any, action: Action, event: Event) -> str:
         return f'{subject} is a test; nothing has happened.'
     if action == 'ok':
         return f'{subject} ends what fired the alarm.'
-    query = json.dumps(alarm.rule['query'], sort_keys=True)
+    query = _as_aodh_writes(alarm.rule['query'])
     return f'{subject} hits the query <query={query}>.'
 
 
@@ -76,7 +86,7 @@ def for_event(
             'previous': previous,
             'current': previous if event.type == TEST_EVENT else action,
             'reason': why,
-            'reason_data': {'type': 'event', 'event': event.on_the_wire()},
+            'reason_data': {'type': 'event', 'event': event.on_the_wire},
         }
     )
     now = clock.now()
@@ -108,6 +118,9 @@ def next_attempt(
     now, deadline = attempt.ended_at, delivery.queued_at + retry_for
     if delivery.event_type == TEST_EVENT or now >= deadline:
         return None
-    # To wait as long again as it has waited doubles the delay each time.
-    delay = min(max(now - delivery.queued_at, _FIRST_RETRY), _SLOWEST_RETRY)
+    # A replay keeps its count of attempts, and one that stood in line has
+    # already waited; neither should start with a long pause.
+    doubled = _FIRST_RETRY * 2 ** min(delivery.attempts, 10)
+    waited = max(now - delivery.queued_at, _FIRST_RETRY)
+    delay = min(doubled, 2 * waited, _SLOWEST_RETRY)
     return min(now + delay, deadline)

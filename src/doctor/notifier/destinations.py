@@ -26,12 +26,11 @@ class Destinations:
         return replace(self, cloud=cloud)
 
     def may_reach(self, address: Address) -> bool:
-        """Of the operator's networks, the narrowest that has it decides."""
+        if self._verdict(address) is False:
+            return False
         address = _plain(address)
-        allowed = _narrowest(address, self.allowed)
-        denied = _narrowest(address, self.denied)
-        if max(allowed, denied) != _IN_NONE:
-            return allowed > denied
+        if (verdict := self._verdict(address)) is not None:
+            return verdict
         return not (
             address.is_loopback
             or address.is_link_local
@@ -41,6 +40,12 @@ class Destinations:
             or address in _THIS_NETWORK
             or address in self.cloud
         )
+
+    def _verdict(self, address: Address) -> bool | None:
+        """Of the operator's networks, the narrowest that has it decides."""
+        allowed = _narrowest(address, self.allowed)
+        denied = _narrowest(address, self.denied)
+        return None if allowed == denied == _IN_NONE else allowed > denied
 
 
 def _narrowest(address: Address, networks: Iterable[Network]) -> int:
@@ -54,6 +59,8 @@ def _plain(address: Address) -> Address:
         return address
     if address in _NAT64:
         return ipaddress.IPv4Address(address.packed[-4:])
+    if address.teredo:
+        return address.teredo[1]
     return (
         address.ipv4_mapped
         or address.sixtofour

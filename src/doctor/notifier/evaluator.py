@@ -30,10 +30,11 @@ _UPDATE = alarms.update().where(alarms.c.alarm_id.in_(_IDS))
 _UPDATE_UNCHANGED = _UPDATE.where(
     alarms.c.revision.in_(sa.bindparam('revisions', expanding=True))
 )
-_FORGET = firings.delete().where(
+_UPDATE_FIRINGS = firings.update().where(
+    firings.c.alarm_id.in_(_IDS),  # for the index
     sa.tuple_(firings.c.alarm_id, firings.c.resource_id).in_(
         sa.bindparam('places', expanding=True)
-    )
+    ),
 )
 _OPEN = firings.c.alarm_id.in_(_IDS) & firings.c.ended_at.is_(None)
 _IN_TROUBLE = sa.select(firings.c.alarm_id).where(
@@ -41,19 +42,20 @@ _IN_TROUBLE = sa.select(firings.c.alarm_id).where(
 )
 
 
-class Evaluator:
-    def __init__(self, courier: Courier) -> None:
-        self._courier = courier
-
-    def evaluate(self, tx: Transaction, events: Sequence[Event]) -> None:
-        effects = subscribers.effects(tx.connection, events)
-        if not effects:
-            return
+def evaluate(
+    tx: Transaction, courier: Courier, events: Sequence[Event]
+) -> list[Event]:
+    """Evaluate a portion of the events, and return the rest."""
+    effects, later = subscribers.effects(tx.connection, events)
+    if effects:
         change = _Change(tx, effects)
         rounds = [change.fire(), change.calm()]
         tx.insert(tables.history, change.history)
-        keys = {e.alarm.project_id: projects.keys_of(e.alarm) for e in effects}
-        self._courier.send(tx, rounds, keys)
+        concerned = {e.alarm.alarm_id: e.alarm for e in effects}
+        keys = {a.project_id: projects.keys_of(a) for a in concerned.values()}
+        idle = {id for id, a in concerned.items() if not a.has_pending}
+        courier.send(tx, rounds, keys, idle)
+    return later
 
 
 class _Change:
@@ -121,21 +123,21 @@ class _Change:
                     raise LostRaceError
 
     def _save_firings(self) -> None:
-        outdated, rows = [], []
-        for alarm, event, before, reaction in self._effects:
-            if reaction.firing and reaction.firing != before:
-                place = alarm.alarm_id, event.resource_id
-                outdated += [place] if before else []
-                rows.append(
-                    vars(reaction.firing)
-                    | {'alarm_id': place[0], 'resource_id': place[1]}
-                )
-        for places in in_chunks(outdated):
-            self._tx.execute(
-                _FORGET.where(firings.c.alarm_id.in_(_IDS)),
-                {'places': places, 'ids': list({id for id, _ in places})},
-            )
-        self._tx.insert(firings, rows)
+        new, changed = [], collections.defaultdict(list)
+        for alarm, event, before, (_, _, firing) in self._effects:
+            place = {
+                'alarm_id': alarm.alarm_id,
+                'resource_id': event.resource_id,
+            }
+            if firing and not before:
+                new.append(vars(firing) | place)
+            elif firing and firing != before:
+                changed[firing].append(tuple(place.values()))
+        self._tx.insert(firings, new)
+        for firing, places in changed.items():
+            for some in in_chunks(places):
+                which = {'places': some, 'ids': list({id for id, _ in some})}
+                self._tx.execute(_UPDATE_FIRINGS, which | vars(firing))
 
     def _set_ok(self, causes: Collection[tuple[Alarm, str, str]]) -> None:
         by_reason = collections.defaultdict(list)

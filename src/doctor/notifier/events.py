@@ -1,6 +1,7 @@
 """What alarms are matched against, in the shape of Ceilometer's events."""
 
 import enum
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -26,7 +27,7 @@ class Sign(enum.StrEnum):
     GONE = 'gone'
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Event:
     id: str
     type: str
@@ -39,6 +40,7 @@ class Event:
     is_onset: bool = False  # the resource had not failed until now
     fault_id: str | None = None
 
+    @functools.cached_property
     def on_the_wire(self) -> dict[str, Any]:
         return {
             'message_id': self.id,
@@ -53,14 +55,14 @@ class Event:
         }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class FaultEvent(Event):
     """Doctor's own word. The bus brings each exactly once."""
 
     fault_opened_at: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class CloudEvent(Event):
     """A notification of Nova or Neutron, which may come twice or late."""
 

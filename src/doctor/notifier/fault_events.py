@@ -2,7 +2,7 @@
 
 import collections
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from doctor.messages import (
@@ -15,10 +15,13 @@ from doctor.messages import (
 from doctor.notifier.events import (
     HOST_EVENTS,
     OPERATORS,
+    Event,
     FaultEvent,
     Sign,
     Trait,
 )
+
+News = ServersFailed | FollowUp
 
 # The only one under `compute.`, where consumers take any POST for a failure.
 SERVER_FAILED = 'compute.instance.update'
@@ -31,12 +34,31 @@ _SIGNS = {
 }
 
 
-def of(news: ServersFailed | FollowUp) -> list[FaultEvent]:
+def of(news: News) -> list[FaultEvent]:
     if isinstance(news, ServersFailed):
         stage, each = _OPENED, [_failure(news, s) for s in news.servers]
     else:
         stage, each = news.stage, [_follow_up(news, s) for s in news.servers]
-    return [*each, *_for_projects(news, stage), *_for_operators(news, stage)]
+    return [*_for_projects(news, stage), *each, *_for_operators(news, stage)]
+
+
+def rest_of(news: News, events: Collection[Event]) -> News | None:
+    """The part of the news that makes only these of its events."""
+    if not events:
+        return None
+    left = {(event.audience, event.resource_id) for event in events}
+    for_operators = any(audience == OPERATORS for audience, _ in left)
+    return news.model_copy(
+        update={
+            'servers': [
+                s for s in news.servers if (s.project_id, s.id) in left
+            ],
+            'listed': [
+                s for s in news.listed if (s.project_id, news.fault_id) in left
+            ],
+            'host_news': news.host_news if for_operators else None,
+        }
+    )
 
 
 def _failure(news: ServersFailed, server: FailedServer) -> FaultEvent:

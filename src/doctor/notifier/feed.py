@@ -14,8 +14,8 @@ from doctor.core.runtime import Runtime
 from doctor.core.transport import Notification
 from doctor.drivers import notifications
 from doctor.inspector import queries as inspector
-from doctor.notifier import neutron_events, nova_events, subscribers
-from doctor.notifier.evaluator import Evaluator
+from doctor.notifier import evaluator, neutron_events, nova_events, subscribers
+from doctor.notifier.courier import Courier
 from doctor.notifier.events import CloudEvent, Sign
 
 LOG = logging.getLogger(__name__)
@@ -30,9 +30,9 @@ _PASSING_TROUBLE = (sa.exc.OperationalError, sa.exc.TimeoutError)
 
 
 class Feed:
-    def __init__(self, runtime: Runtime, evaluator: Evaluator) -> None:
+    def __init__(self, runtime: Runtime, courier: Courier) -> None:
         self._db = runtime.db
-        self._evaluator = evaluator
+        self._courier = courier
         self._stopping = threading.Event()
         # Replicas share a pool, as each notification is to be evaluated once.
         self._listeners = [
@@ -66,20 +66,24 @@ class Feed:
         # The broker keeps the notification until this returns.
         while events and not self._stopping.is_set():
             try:
-                return self._evaluate(events)
+                events = self._evaluate(events)
             except LostRaceError:
                 continue
             except _PASSING_TROUBLE as error:
                 log_failure(f'Notification {heard.id}', error)
                 self._stopping.wait(1)
 
-    def _evaluate(self, events: Sequence[CloudEvent]) -> None:
+    def _evaluate(self, events: Sequence[CloudEvent]) -> list[CloudEvent]:
+        """Evaluate a portion of them, and return the rest."""
         # Most notifications concern no alarm, and cost no write.
         with self._db.read() as connection:
             events = [_with_fault(connection, event) for event in events]
-            wanted = subscribers.effects(connection, events)
+            wanted, later = subscribers.effects(connection, events)
         if wanted:
-            self._db.write(lambda tx: self._evaluator.evaluate(tx, events))
+            later = self._db.write(
+                lambda tx: evaluator.evaluate(tx, self._courier, events)
+            )
+        return [event for event in events if event in later]
 
 
 def _with_fault(connection: sa.Connection, event: CloudEvent) -> CloudEvent:

@@ -12,14 +12,22 @@ from doctor.notifier.events import Event, FaultEvent, Sign
 
 TROUBLE = (Sign.FAILED, Sign.HALTED)
 _GOOD_NEWS = (Sign.WELL, Sign.GONE)
+_RESTATING = ('compute.instance.update', 'compute.instance.exists')
 
 
 @dataclass(frozen=True)
 class Firing:
+    """Who told of it, and whether it is over.
+
+    fault_id  fault_opened_at  told by                   ended by
+    unset     unset            the cloud, in no fault    the cloud
+    set       unset            Nova, during a fault      either
+    set       set              Doctor                    Doctor
+    """
+
     sign: Sign
     at: datetime
     fault_id: str | None = None
-    # Set once Doctor itself has told of the fault, and will tell of its end.
     fault_opened_at: datetime | None = None
     # An ended firing is kept for a while, to recognise late news by.
     ended_at: datetime | None = None
@@ -103,7 +111,8 @@ def _to_cloud(
 
 def _is_echo(event: Event, last: Firing) -> bool:
     """Every save of a server in error repeats the failure."""
-    if event.sign is not Sign.FAILED or last.fault_id is None:
+    restates = event.sign is Sign.FAILED and event.type in _RESTATING
+    if not restates or last.fault_id is None:
         return False
     over = last.ended_at
     return not (over and event.at > over and event.is_onset)

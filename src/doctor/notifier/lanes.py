@@ -2,15 +2,17 @@
 
 import collections
 import threading
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 Job = Callable[[], None]  # it deals with its own errors
 
-# A receiver's further connections may take this share of a cap. The rest is
-# kept for first connections, so that many must hang before another waits.
-_SHARE_FOR_SPEED = 0.25
+# The share of a cap up to which a receiver gets further connections. Those
+# that hang thus leave room for those that answer, and both for first ones.
+_SHARE_IF_UNKNOWN, _SHARE_IF_PROMPT = 0.25, 0.75
+_PROMPT_SECONDS = 2
 
 
 class Lane(NamedTuple):
@@ -23,9 +25,12 @@ class Caps(NamedTuple):
     per_project: int
     per_receiver: int
 
-    def allow(self, total: int, of_project: int, of_receiver: int) -> bool:
+    def allow(
+        self, total: int, of_project: int, of_receiver: int, prompt: bool
+    ) -> bool:
         """Whether one more may start beside so many that are running."""
-        share = _SHARE_FOR_SPEED if of_receiver else 1
+        further = _SHARE_IF_PROMPT if prompt else _SHARE_IF_UNKNOWN
+        share = further if of_receiver else 1
         return (
             of_receiver < self.per_receiver
             and of_project < self.per_project * share
@@ -43,6 +48,7 @@ class Lanes:
         self._running: collections.Counter[Lane | str | None] = (
             collections.Counter()
         )
+        self._prompt: set[Lane] = set()  # busy ones, by their last job
         self._open = True
 
     def submit(self, jobs: Iterable[tuple[Lane, Job]]) -> None:
@@ -68,9 +74,15 @@ class Lanes:
 
     def _work(self, lane: Lane, job: Job) -> None:
         while True:
+            start = time.monotonic()
             job()
+            prompt = time.monotonic() - start < _PROMPT_SECONDS
             with self._lock:
                 self._count(lane, -1)
+                if prompt and lane in self._waiting:
+                    self._prompt.add(lane)
+                else:
+                    self._prompt.discard(lane)
                 turns = self._take_turns()
             if not turns:
                 return
@@ -83,8 +95,8 @@ class Lanes:
         lanes = collections.deque(self._waiting if self._open else ())
         while lanes:
             lane = lanes.popleft()
-            counts = (self._running[key] for key in _keys(lane))
-            if not self._caps.allow(*counts):
+            total, project, own = (self._running[key] for key in _keys(lane))
+            if not self._caps.allow(total, project, own, lane in self._prompt):
                 continue
             jobs = self._waiting.pop(lane)
             turns.append((lane, jobs.popleft()))

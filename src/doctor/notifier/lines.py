@@ -5,7 +5,7 @@ a line must hold its alarm's row.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -34,21 +34,43 @@ _FIRST_IN_LINE = sa.select(deliveries.c.id).where(
 )
 
 
+def any_pending(alarm_id: sa.ColumnElement[str]) -> sa.Exists:
+    return sa.exists().where(PENDING, deliveries.c.alarm_id == alarm_id)
+
+
 def add(
     tx: Transaction,
     rounds: Sequence[Sequence[Delivery]],
     holder: str | None = None,
+    idle_alarms: Collection[str] = (),
 ) -> list[Delivery]:
     """Store deliveries, each round behind the last. Return those now due."""
-    placed = _places(tx, rounds, holder)
+    placed = _places(tx, rounds, holder, idle_alarms)
     tx.insert(deliveries, [vars(d) | place for d, place in placed])
     return [delivery for delivery, place in placed if place['due_at']]
 
 
 def add_again(tx: Transaction, delivery: Delivery) -> None:
-    ((_, place),) = _places(tx, [[delivery]], holder=None)
+    ((_, place),) = _places(tx, [[delivery]], None, ())
     update = deliveries.update().filter_by(id=delivery.id)
     tx.execute(update.values(vars(delivery) | place | {'finished_at': None}))
+
+
+def redirect(tx: Transaction, which: sa.ColumnElement[bool], url: str) -> None:
+    """Send pending deliveries to another URL, in the order that they have."""
+    now = clock.now()
+    query = sa.select(*DELIVERY).where(PENDING, which)
+    for row in tx.execute(query).all():
+        moved = replace(Delivery(*row), url=url)
+        update = deliveries.update().where(PENDING).filter_by(id=moved.id)
+        tx.changes(
+            update,
+            url=url,
+            line=moved.line,
+            queued_at=now,
+            holder=None,
+            due_at=None,
+        )
 
 
 def first_in_line(
@@ -77,10 +99,10 @@ def end(
     which: sa.ColumnElement[bool],
     state: DeliveryState,
     why: str,
-) -> None:
-    """Take pending deliveries out of their lines, unsent."""
+) -> int:
+    """Take pending deliveries out of their lines, unsent, and count them."""
     now = clock.now()
-    tx.execute(
+    return tx.execute(
         deliveries.update()
         .where(PENDING, which)
         .values(
@@ -91,15 +113,21 @@ def end(
             due_at=now,
             finished_at=now,
         )
-    )
+    ).rowcount
 
 
 def _places(
-    tx: Transaction, rounds: Sequence[Sequence[Delivery]], holder: str | None
+    tx: Transaction,
+    rounds: Sequence[Sequence[Delivery]],
+    holder: str | None,
+    idle_alarms: Collection[str],
 ) -> list[tuple[Delivery, dict[str, Any]]]:
     lined = [[(d, d.line) for d in batch] for batch in rounds]
     last: dict[str, int] = {}
-    for some in in_chunks(list({line for r in lined for _, line in r})):
+    unknown = {
+        line for r in lined for d, line in r if d.alarm_id not in idle_alarms
+    }
+    for some in in_chunks(list(unknown)):
         last.update(tx.execute(_LAST_POSITIONS, {'lines': some}).all())
     placed = []
     for batch in lined:

@@ -28,6 +28,12 @@ OPTIONS: Sections = {
             'weighed against every event of its project. -1: no limit.',
         ),
         cfg.IntOpt(
+            'resource_alarm_quota',
+            default=250,
+            min=-1,
+            help='How many of them may name the same resource. -1: no limit.',
+        ),
+        cfg.IntOpt(
             'user_alarm_quota',
             default=-1,
             min=-1,

@@ -1,11 +1,12 @@
 """The parts of `doctor-notifier`, in the order in which they start."""
 
+from typing import Any
+
 from doctor.core.database import Transaction
 from doctor.core.runtime import Part, Runtime
 from doctor.messages import NOTIFIER, FollowUp, ServersFailed
-from doctor.notifier import fault_events
+from doctor.notifier import evaluator, fault_events
 from doctor.notifier.courier import Courier
-from doctor.notifier.evaluator import Evaluator
 from doctor.notifier.feed import Feed
 from doctor.notifier.guard import Guard
 from doctor.notifier.purging import Purger
@@ -15,12 +16,12 @@ from doctor.notifier.sender import Sender
 def parts(runtime: Runtime) -> list[Part]:
     guard = Guard(runtime)
     courier = Courier(runtime, Sender(runtime.conf, guard.may_reach))
-    evaluator = Evaluator(courier)
 
-    def hear(tx: Transaction, news: ServersFailed | FollowUp) -> None:
-        evaluator.evaluate(tx, fault_events.of(news))
+    def hear(tx: Transaction, news: Any) -> Any:
+        later = evaluator.evaluate(tx, courier, fault_events.of(news))
+        return fault_events.rest_of(news, later)
 
     inbox = runtime.inbox(NOTIFIER)
     inbox.on(ServersFailed, hear)
     inbox.on(FollowUp, hear)
-    return [guard, courier, inbox, Feed(runtime, evaluator), Purger(runtime)]
+    return [guard, courier, inbox, Feed(runtime, courier), Purger(runtime)]

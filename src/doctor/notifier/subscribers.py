@@ -8,13 +8,23 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from doctor.core.database import in_chunks
-from doctor.notifier import firing, history, matching, projects, tables
+from doctor.notifier import (
+    firing,
+    history,
+    lines,
+    matching,
+    portions,
+    projects,
+    tables,
+)
 from doctor.notifier.events import Event
 from doctor.notifier.firing import Firing, Reaction
 from doctor.notifier.tables import ANY_RESOURCE, alarms, firings
 
 Alarm = sa.Row[*tuple[Any, ...]]
 
+_FIRING = [firings.c[field.name] for field in fields(Firing)]
+# It is on the hot path, so it brings all that a narrowed alarm needs.
 _ALARMS = (
     sa.select(
         alarms.c.alarm_id,
@@ -31,8 +41,16 @@ _ALARMS = (
         alarms.c.alarm_actions,
         alarms.c.ok_actions,
         *projects.KEYS,
+        lines.any_pending(alarms.c.alarm_id).label('has_pending'),
+        *_FIRING,
     )
+    .select_from(alarms)
     .join(tables.projects, tables.projects.c.project_id == alarms.c.project_id)
+    .outerjoin(
+        firings,
+        (firings.c.alarm_id == alarms.c.alarm_id)
+        & (firings.c.resource_id == alarms.c.resource_key),
+    )
     .where(
         alarms.c.audience.in_(sa.bindparam('audiences', expanding=True)),
         alarms.c.resource_key.in_(sa.bindparam('resources', expanding=True)),
@@ -41,7 +59,7 @@ _ALARMS = (
 _FIRINGS = sa.select(
     firings.c.alarm_id,
     firings.c.resource_id,
-    *(firings.c[field.name] for field in fields(Firing)),
+    *_FIRING,
 ).where(
     firings.c.alarm_id.in_(sa.bindparam('alarms', expanding=True)),
     firings.c.resource_id.in_(sa.bindparam('resources', expanding=True)),
@@ -57,9 +75,15 @@ class Effect(NamedTuple):
 
 def effects(
     connection: sa.Connection, events: Sequence[Event]
-) -> list[Effect]:
-    """No two of the events may be about one resource for one audience."""
-    pairs = _pairs(connection, events)
+) -> tuple[list[Effect], list[Event]]:
+    """The effects of a portion of the events, and the events that are left.
+
+    No two of the events may be about one resource for one audience.
+    """
+    concerned = _concerned(connection, events)
+    costs = {event: sum(map(_cost, concerned[event])) for event in events}
+    now, later = portions.split(costs)
+    pairs = [(alarm, event) for event in now for alarm in concerned[event]]
     last = _firings(connection, pairs)
     found = []
     for alarm, event in pairs:
@@ -68,12 +92,12 @@ def effects(
         reaction = firing.react(event, matches, alarm.repeat_actions, before)
         if reaction.fires or reaction.firing != before:
             found.append(Effect(alarm, event, before, reaction))
-    return _without_copies(connection, found)
+    return _without_copies(connection, found), later
 
 
-def _pairs(
+def _concerned(
     connection: sa.Connection, events: Sequence[Event]
-) -> list[tuple[Alarm, Event]]:
+) -> dict[Event, list[Alarm]]:
     wanted = {
         'audiences': list({event.audience for event in events}),
         'resources': list({ANY_RESOURCE, *(e.resource_id for e in events)}),
@@ -81,21 +105,33 @@ def _pairs(
     index = collections.defaultdict(list)
     for alarm in connection.execute(_ALARMS, wanted):
         index[alarm.audience, alarm.resource_key].append(alarm)
-    return [
-        (alarm, event)
+    return {
+        event: [
+            alarm
+            for resource in dict.fromkeys((event.resource_id, ANY_RESOURCE))
+            for alarm in index[event.audience, resource]
+        ]
         for event in events
-        for resource in dict.fromkeys((event.resource_id, ANY_RESOURCE))
-        for alarm in index[event.audience, resource]
-    ]
+    }
+
+
+def _cost(alarm: Alarm) -> int:
+    return max(1, len(alarm.alarm_actions), len(alarm.ok_actions))
 
 
 def _firings(
     connection: sa.Connection, pairs: Sequence[tuple[Alarm, Event]]
 ) -> dict[tuple[str, str], Firing]:
-    resources = list({event.resource_id for _, event in pairs})
-    return {
+    last = {
+        (alarm.alarm_id, alarm.resource_key): Firing(*alarm[-len(_FIRING) :])
+        for alarm, _ in pairs
+        if alarm.sign
+    }
+    wide = [pair for pair in pairs if pair[0].resource_key == ANY_RESOURCE]
+    resources = list({event.resource_id for _, event in wide})
+    return last | {
         (alarm_id, resource_id): Firing(*rest)
-        for ids in in_chunks(list({alarm.alarm_id for alarm, _ in pairs}))
+        for ids in in_chunks(list({alarm.alarm_id for alarm, _ in wide}))
         for alarm_id, resource_id, *rest in connection.execute(
             _FIRINGS, {'alarms': ids, 'resources': resources}
         )

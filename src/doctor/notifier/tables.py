@@ -128,7 +128,7 @@ deliveries = table(
     sa.Index(None, 'line', 'position'),
     sa.Index(None, 'project_id', 'created_at'),
     sa.Index(None, 'fault_id'),
-    sa.Index(None, 'alarm_id'),
+    sa.Index(None, 'alarm_id', 'state'),
 )
 
 attempts = table(

@@ -40,7 +40,7 @@ def test_a_reset_has_the_traits_that_ceilometer_gives_it(sample):
 
     (event,) = nova_events.read(heard)
 
-    ours = event.on_the_wire()
+    ours = event.on_the_wire
     assert ours.keys() == aodh.keys()
     assert {(name, kind) for name, kind, _ in ours['traits']} == {
         (name, kind) for name, kind, _ in aodh['traits'] if name != 'host'
@@ -69,7 +69,7 @@ def test_no_event_names_a_host():
     ports = [port(name)[0] for name in ('update.end--bound', 'delete.end')]
 
     for event in (*nova('nova-legacy'), *nova('nova-versioned'), *ports):
-        text = json.dumps(event.on_the_wire())
+        text = json.dumps(event.on_the_wire)
         for host in ('compute1', 'compute2', 'compute3', 'controller'):
             assert host not in text
 

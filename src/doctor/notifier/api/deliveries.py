@@ -112,7 +112,9 @@ class DeliveriesApi:
             if row.state is DeliveryState.PENDING:
                 raise ConflictError(f'delivery {row.id} is still pending')
             old = Delivery(*(row._mapping[c] for c in lines.DELIVERY))
-            url = _present_url(old, getattr(alarm, f'{old.action}_actions'))
+            url = _present_url(
+                tx, old, getattr(alarm, f'{old.action}_actions')
+            )
             lines.add_again(tx, replace(old, url=url, queued_at=clock.now()))
             return _detail(tx.connection, find(tx))
 
@@ -178,12 +180,16 @@ def _lock_alarm_of(
     return alarm
 
 
-def _present_url(old: Delivery, urls: list[str]) -> str:
+def _present_url(tx: Transaction, old: Delivery, urls: list[str]) -> str:
     """A replay follows a URL that its owner has corrected."""
     if old.url in urls:
         return old.url
-    if len(urls) == 1:
-        return urls[0]
+    of_same_event = sa.select(deliveries.c.url).filter_by(
+        alarm_id=old.alarm_id, created_at=old.created_at
+    )
+    new = set(urls).difference(tx.execute(of_same_event).scalars())
+    if len(new) == 1:
+        return new.pop()
     raise ConflictError(
         f'its URL is no longer among the {old.action}_actions, and no single '
         'one has taken its place'

@@ -10,6 +10,7 @@ from doctor.core.database import Transaction
 from doctor.core.http.auth import Caller
 from doctor.notifier import actions, history, lines, tables
 from doctor.notifier.events import without_zone
+from doctor.notifier.firing import TROUBLE
 from doctor.notifier.tables import (
     ANY_RESOURCE,
     DeliveryState,
@@ -35,12 +36,7 @@ def save(tx: Transaction, old: Columns, new: Columns) -> dict[str, Any]:
     if changes.keys() & {'project_id', 'audience'}:
         _cancel(tx, id, sa.true(), 'the alarm was given to somebody else')
     for action in ('alarm', 'ok'):
-        kind = f'{action}_actions'
-        if removed := set(old[kind]).difference(new[kind]):
-            unwanted = sa.and_(
-                deliveries.c.url.in_(removed), deliveries.c.action == action
-            )
-            _cancel(tx, id, unwanted, 'its URL was taken from the alarm')
+        _follow_urls(tx, old, new, action)
     return {k: v for k, v in changes.items() if k not in _STAMPS + _INTERNAL}
 
 
@@ -63,6 +59,21 @@ def note(
     tx.insert(tables.history, [history.entry(alarm, type, shown, **by)])
 
 
+def _follow_urls(
+    tx: Transaction, old: Columns, new: Columns, action: str
+) -> None:
+    """Whoever corrects a URL still wants what was waiting for it."""
+    before, after = (set(alarm[f'{action}_actions']) for alarm in (old, new))
+    removed, added = before - after, after - before
+    waiting = deliveries.c.url.in_(removed) & (deliveries.c.action == action)
+    if len(removed) == len(added) == 1:
+        own = deliveries.c.alarm_id == old['alarm_id']
+        lines.redirect(tx, own & waiting, *added)
+    elif removed:
+        why = 'its URL was taken from the alarm'
+        _cancel(tx, old['alarm_id'], waiting, why)
+
+
 def _outdated_firings(
     changes: Columns, new: Columns
 ) -> sa.ColumnElement[bool]:
@@ -71,10 +82,12 @@ def _outdated_firings(
     outdated: sa.ColumnElement[bool] = sa.false()
     if new['resource_key'] != ANY_RESOURCE:
         outdated |= firings.c.resource_id != new['resource_key']
-    was_reset = 'state_timestamp' in changes and new['state'] != 'alarm'
-    if was_reset or 'rule' in changes:
-        # A fault's stay, so that it is reported once and its end is too.
-        outdated |= firings.c.fault_id.is_(None)
+    # A fault's stay, so that it is reported once and its end is too.
+    of_the_cloud = firings.c.fault_id.is_(None)
+    if 'state_timestamp' in changes and new['state'] != 'alarm':
+        outdated |= of_the_cloud
+    elif 'rule' in changes:
+        outdated |= of_the_cloud & firings.c.sign.not_in(TROUBLE)
     return outdated
 
 

@@ -76,6 +76,7 @@ def require_room(
     """Refuse an alarm that would join a group which is already full."""
     own = projects.lock(tx, new['project_id']).quota
     of_project = {'project_id': new['project_id']}
+    is_wide = new['resource_key'] == ANY_RESOURCE
     for limit, group, name in (
         (
             conf.api.project_alarm_quota if own is None else own,
@@ -91,6 +92,11 @@ def require_room(
             conf.api.project_wide_alarm_quota,
             of_project | {'resource_key': ANY_RESOURCE},
             "the project's alarms that name no resource",
+        ),
+        (
+            _UNLIMITED if is_wide else conf.api.resource_alarm_quota,
+            of_project | {'resource_key': new['resource_key']},
+            "the project's alarms on one resource",
         ),
     ):
         joins = _is_in(new, group) and not _is_in(old, group)

@@ -29,6 +29,7 @@ def upgrade() -> None:
         required('type', sa.String(64)),
         required('body', TEXT),
         required('created_at', TIME),
+        required('portions_done', sa.Integer()),
         required('failures', sa.Integer()),
         optional('retry_at', TIME),
         optional('claimed_at', TIME),
@@ -227,7 +228,7 @@ def upgrade() -> None:
         optional('due_at', TIME),
         optional('sent_at', TIME),
         optional('finished_at', TIME),
-        sa.Index('ix_deliveries_alarm_id', 'alarm_id'),
+        sa.Index('ix_deliveries_alarm_id_state', 'alarm_id', 'state'),
         sa.Index('ix_deliveries_fault_id', 'fault_id'),
         sa.Index('ix_deliveries_line_position', 'line', 'position'),
         sa.Index(
