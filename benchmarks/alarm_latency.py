@@ -48,9 +48,7 @@ def one_fault(world, arrivals, hung, args):
     world.sim.nova_delay = 0
     wait_until(hung.are_all_called)
     if not args.stay_hung:
-        hung.answer(
-            sum(len(world.ids(HOST, owner)) for owner, _ in owners(hung))
-        )
+        hung.answer(sum(map(len, watched_by_hung(world, args))))
         wait_until(lambda: not has_pending_deliveries(world))
     if args.fenced:
         world.wait_until_marked(HOST)
@@ -61,8 +59,19 @@ def one_fault(world, arrivals, hung, args):
     return [1000 * (t - start) for t in (answered, min(times), max(times))]
 
 
-def owners(hung):
-    return zip(itertools.cycle(PROJECTS), hung.urls)
+def watched_by_hung(world, args):
+    """For each hung receiver, the servers that it hears of."""
+    groups = [world.ids(HOST, project) for project in PROJECTS]
+    if not args.hung_on_all:
+        groups = [[id] for id in world.ids(HOST)]
+    return list(itertools.islice(itertools.cycle(groups), args.hung))
+
+
+def subscribe(world, server_ids, url):
+    owner = world.cloud.server(server_ids[0]).project_id
+    (project,) = (p for p in PROJECTS if world.sim.project_id(p) == owner)
+    only = server_ids[0] if len(server_ids) == 1 else None
+    world.subscribe(project, only, alarm_actions=[url], ok_actions=[])
 
 
 def has_pending_deliveries(world):
@@ -84,13 +93,12 @@ def measure(args, folder):
     ):
         world.doctor.configure(inspector={'poll_interval': 2})  # the default
         world.doctor.start()
-        for project, hung_url in owners(hung):
-            world.subscribe(project, alarm_actions=[hung_url], ok_actions=[])
-        for project in PROJECTS:
-            for id in world.ids(HOST, project):
-                world.subscribe(
-                    project, id, alarm_actions=[url], ok_actions=[]
-                )
+        for ids, hung_url in zip(
+            watched_by_hung(world, args), hung.urls, strict=True
+        ):
+            subscribe(world, ids, hung_url)
+        for id in world.ids(HOST):
+            subscribe(world, [id], url)
         return [
             one_fault(world, arrivals, hung, args) for _ in range(args.rounds)
         ]
@@ -116,8 +124,13 @@ def main():
         type=int,
         default=0,
         metavar='N',
-        help='receivers in the same projects that hear of every server, and '
-        'answer only after the round',
+        help='further receivers, each with an alarm on one of the servers, '
+        'that answer only after the round',
+    )
+    parser.add_argument(
+        '--hung-on-all',
+        action='store_true',
+        help='each hears of all the servers of its project',
     )
     parser.add_argument(
         '--stay-hung', action='store_true', help='they never answer'

@@ -72,6 +72,17 @@ def test_alarms_that_name_no_resource_have_a_quota_of_their_own(idle):
     assert 'resource_id' not in a('PUT', path_of(narrow), body())
 
 
+def test_alarms_on_one_resource_have_a_quota_of_their_own(idle):
+    idle.doctor.configure(api={'resource_alarm_quota': 1})
+    a, b = users(idle, 'tenant-a', 'tenant-b')
+    full = FULL.format("the project's alarms on one resource", 1)
+
+    for user, resource in [(a, 'x'), (a, 'y'), (b, 'x'), (a, None), (a, None)]:
+        user.create(resource_id=resource)
+
+    assert a.refusal_of(**rule(('instance_id', 'x'))) == full
+
+
 def test_requests_at_once_do_not_pass_the_quota(world_on_each_database):
     admin, a = users(world_on_each_database, 'admin', 'tenant-a')
     admin('POST', '/quotas', quota(a, 3))

@@ -62,6 +62,21 @@ def test_without_repeat_actions_each_server_fires_once_until_a_reset(world):
     assert ids_of(world.receiver.webhooks[2:]) == servers[:1]
 
 
+def test_an_alarm_whose_rule_was_changed_still_returns_to_ok(world):
+    server, _ = world.ids('compute1', 'tenant-a')
+    path = f'/v2/alarms/{world.subscribe("tenant-a")["alarm_id"]}'
+    world.cloud.set_state(server, 'error')
+    world.receiver.wait_for(1, '/tenant-a')
+    alarm = world.call('tenant-a', 'GET', path).json()
+    alarm['event_rule']['event_type'] = '*.update'
+    world.call('tenant-a', 'PUT', path, json=alarm)
+
+    world.cloud.set_state(server, 'active')
+
+    world.receiver.wait_for(1, '/tenant-a/ok')
+    assert world.state_of(alarm) == 'ok'
+
+
 def test_a_ports_owner_hears_of_its_data_plane(world_on_each_database):
     world = world_on_each_database
     server, _ = world.ids('compute1', 'tenant-a')

@@ -75,6 +75,73 @@ def test_a_receiver_that_was_down_gets_everything_in_order(
         ] == [(id, state) for id in faults for state in ('alarm', 'ok')]
 
 
+def test_a_projects_faults_arrive_in_order(world):
+    url = f'http://127.0.0.1:{(port := free_port())}/'
+    rule = {'event_type': 'doctor.fault.opened'}
+    world.subscribe(
+        'tenant-a', event_rule=rule, alarm_actions=[url], ok_actions=[url]
+    )
+    for status in ('down', 'up', 'down'):
+        world.report('compute1', status)
+        world.wait_for_messages()
+
+    with Receiver(port=port) as receiver:
+        webhooks = receiver.wait_for(3, '/')
+
+    assert [w.body['current'] for w in webhooks] == ['alarm', 'ok', 'alarm']
+
+
+@pytest.mark.parametrize('same_receiver', [False, True])
+def test_what_waits_follows_a_corrected_url(world, server, same_receiver):
+    old = world.receiver if same_receiver else world.enter_context(Receiver())
+    world.callback((released := threading.Event()).set)
+    old.answer = lambda w: 200 if w.path == '/new' else released.wait() and 200
+
+    def actions(url):
+        return {'alarm_actions': [url], 'ok_actions': [url]}
+
+    alarm = world.subscribe('tenant-a', server, **actions(f'{old.url}/old'))
+    for status in ('down', 'up', 'down'):
+        world.report('compute1', status)
+        world.wait_for_messages()
+    (first,) = old.wait_for(1, '/old')
+
+    corrected = (
+        alarm | actions(f'{world.receiver.url}/new') | {'state': 'alarm'}
+    )
+    world.call(
+        'tenant-a', 'PUT', f'/v2/alarms/{alarm["alarm_id"]}', json=corrected
+    )
+    released.set()  # the old attempt's success must not count for the new
+
+    world.settle()
+    webhooks = world.receiver.at('/new')
+    assert [w.body['current'] for w in webhooks] == ['alarm', 'ok', 'alarm']
+    assert webhooks[0].id == first.id
+
+
+def test_a_crowded_project_holds_up_no_neighbour(world_on_each_database):
+    world = world_on_each_database
+    urls = [f'{world.receiver.url}/crowd?{n}' for n in range(10)]
+    alarms = [
+        world.subscribe('tenant-b', alarm_actions=urls) for _ in range(15)
+    ]
+    world.subscribe('tenant-a')
+
+    world.report('compute1')
+    world.report('compute1', 'up')
+
+    world.settle()
+    failures = [
+        w for w in world.receiver.webhooks if w.body['current'] == 'alarm'
+    ]
+    assert len({w.id for w in failures}) == len(failures) == 2 + 2 * 150
+    assert len(world.receiver.at('/tenant-b/ok')) == 2 * 15
+    assert {world.state_of(alarm) for alarm in alarms} == {'ok'}
+    oldest = world.operator.deliveries(all_projects=True)[-2:]
+    assert {d['url'] for d in oldest} == {f'{world.receiver.url}/tenant-a'}
+
+
 def test_a_dead_receiver_holds_up_no_other_of_the_alarm(world, server):
     urls = [f'http://127.0.0.1:{free_port()}/', f'{world.receiver.url}/']
     world.subscribe('tenant-a', server, alarm_actions=urls, ok_actions=urls)

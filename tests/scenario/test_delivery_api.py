@@ -52,6 +52,18 @@ def test_a_replay_follows_a_corrected_url_but_no_deleted_alarm(idle, failed):
     assert refusal(owner.replay, failed['id']) == 409
 
 
+def test_a_replay_does_not_go_to_a_url_that_had_its_own_copy(world):
+    urls = [f'{world.receiver.url}/{name}' for name in ('gone', 'kept')]
+    id = world.subscribe('tenant-a', alarm_actions=urls)['alarm_id']
+    owner = world.client('tenant-a')
+    (gone,) = (d for d in owner.send_test(id) if d['url'] == urls[0])
+    world.settle()
+
+    world.call('tenant-a', 'PUT', f'/v2/alarms/{id}', json=alarm_body(urls[1]))
+
+    assert refusal(owner.replay, gone['id']) == 409
+
+
 def test_a_pending_delivery_cannot_be_replayed(world):
     world.subscribe('tenant-a')
     world.receiver.answer = lambda webhook: 500

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.waiting import wait_until
 from tests.support.world import ids_of
 
 
@@ -69,6 +70,39 @@ def test_a_confirmed_fault_from_start_to_end(world_on_each_database):
         'doctor.instance.confirmed',
         'doctor.instance.cleared',
     ]
+
+
+def test_a_server_that_is_found_late_is_confirmed_too(world):
+    path = listen(world, 'tenant-a', 'doctor.instance.confirmed')
+    physical = listen(world, 'admin', 'doctor.host.confirmed')
+    world.cloud.notifying = False
+    unknown = world.cloud.boot('tenant-a', 'compute1').id
+    world.fail('compute1')
+    world.receiver.wait_for(2, path)
+
+    world.cloud.notifying = True
+    world.cloud.reset_state(unknown, 'error')
+
+    world.receiver.wait_for(3, path)
+    world.settle()
+    assert ids_of(world.receiver.at(path)) == world.ids('compute1', 'tenant-a')
+    assert len(world.receiver.at(physical)) == 1
+
+
+def test_a_retraction_says_which_server_is_in_error_by_itself(world):
+    broken, well = world.ids('compute1', 'tenant-a')
+    world.cloud.set_state(broken, 'error')
+    wait_until(lambda: 'error' in str(world.operator.host('compute1')))
+    path = listen(world, 'tenant-a', 'doctor.instance.retracted')
+
+    world.report('compute1')
+    world.report('compute1', 'up')
+
+    outcomes = {
+        w.server_id: w.traits['outcome']
+        for w in world.receiver.wait_for(2, path)
+    }
+    assert outcomes == {broken: 'failed', well: 'left_alone'}
 
 
 def test_a_false_alarm_is_retracted(world):

@@ -38,8 +38,8 @@ def bus(db, local_transport):
             handled = []
 
             def handle(tx, message):
-                handler(tx, message)
                 tx.after_commit(lambda: handled.append(message.value))
+                return handler(tx, message)
 
             inbox = Inbox('counter', db, local_transport)
             inbox.on(Number, handle)
@@ -102,6 +102,24 @@ def test_only_urgent_messages_overtake_a_failing_one(bus):
     mended.set()
 
     wait_until(lambda: handled == [2, 1, -1])
+
+
+def test_each_portion_takes_effect_once_and_keeps_its_place(bus):
+    bus.enter_context(running([bus.outbox]))
+    order = []
+
+    def count_down(tx, message):
+        order.append(message.value)
+        return Number(value=message.value - 1) if message.value > 0 else None
+
+    for _ in range(3):
+        bus.listen(count_down)
+
+    bus.send(30)
+    bus.send(-1)
+
+    wait_until(lambda: not bus.unclaimed())
+    assert order == [*range(30, -2, -1)]
 
 
 def test_an_unknown_type_is_left_for_a_newer_replica(bus):

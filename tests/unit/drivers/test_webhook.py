@@ -89,6 +89,13 @@ def test_a_whole_head_counts_even_if_the_body_drips():
         assert post(url, timeout=0.5) == 200
 
 
+def test_an_interim_answer_is_not_the_answer():
+    answers = b'HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 204 OK\r\n\r\n'
+
+    with raw_receiver(lambda c, _: c.sendall(answers)) as url:
+        assert post(url) == 204
+
+
 def test_errors_quote_neither_the_url_nor_the_answer():
     with (
         raw_receiver(lambda c, _: c.sendall(b'secret banner\r\n')) as url,

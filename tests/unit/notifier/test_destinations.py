@@ -43,7 +43,13 @@ def test_the_narrowest_network_decides_and_a_tie_denies():
 
 @pytest.mark.parametrize(
     'spelling',
-    ['192.0.2.1', '::ffff:192.0.2.1', '64:ff9b::c000:201', '2002:c000:201::1'],
+    [
+        '192.0.2.1',
+        '::ffff:192.0.2.1',
+        '64:ff9b::c000:201',
+        '2002:c000:201::1',
+        '2001::3fff:fdfe',
+    ],
 )
 def test_the_clouds_own_addresses_are_denied_in_every_spelling(spelling):
     address, network = ip_address(spelling), [ip_network('192.0.2.0/24')]
@@ -53,3 +59,10 @@ def test_the_clouds_own_addresses_are_denied_in_every_spelling(spelling):
     assert not Destinations(denied=network).may_reach(address)
     assert not Destinations().keeping_from(cloud).may_reach(address)
     assert Destinations(network).keeping_from(cloud).may_reach(address)
+
+
+def test_a_denied_ipv6_network_has_the_ipv4_addresses_wrapped_in_it():
+    guard = Destinations(denied=[ip_network('::/0')])
+
+    assert not guard.may_reach(ip_address('64:ff9b::c000:201'))
+    assert guard.may_reach(ip_address('192.0.2.1'))

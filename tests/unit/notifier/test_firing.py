@@ -8,12 +8,13 @@ from doctor.notifier.events import CloudEvent, FaultEvent, Sign
 from doctor.notifier.firing import react
 from tests.support.examples import at
 
-ABOUT = {'id': '', 'type': '', 'audience': 'p', 'resource_id': 's'}
+ABOUT = {'id': '', 'audience': 'p', 'resource_id': 's'}
 
 
 def doctor(seconds, sign, fault):
     return FaultEvent(
         **ABOUT,
+        type='',
         at=at(seconds),
         traits={},
         sign=sign,
@@ -32,9 +33,10 @@ def cleared(seconds, fault):
     return doctor(seconds, Sign.WELL, fault)
 
 
-def nova(seconds, sign, onset=False, fault=None):
+def nova(seconds, sign, onset=False, fault=None, step='update'):
     return CloudEvent(
         **ABOUT,
+        type=f'compute.instance.{step}',
         at=at(seconds),
         traits={},
         sign=sign,
@@ -104,6 +106,16 @@ def test_a_servers_own_failure_ends_when_it_runs_again():
 
     assert heard(*story) == 'alarm 1, ok 3, alarm 5'
     assert heard(*story, repeat=True) == 'alarm 1, alarm 2, ok 3, alarm 5'
+
+
+def test_a_failed_evacuation_is_no_echo_of_the_fault():
+    tries = [
+        nova(s, Sign.FAILED, fault=1, step='rebuild.error') for s in (2, 3)
+    ]
+
+    actions = heard(opened(1), *tries, cleared(4, 1), repeat=True)
+
+    assert actions == 'alarm 1, alarm 2, alarm 3, ok 4'
 
 
 def test_stale_good_news_ends_nothing():

@@ -72,3 +72,17 @@ def test_busy_projects_leave_room_for_others(work):
 
     wait_until(lambda: work.started['b', 'healthy'])
     assert work.settles_at(51)
+
+
+@pytest.mark.parametrize('neighbour', ['a', 'b'])
+def test_a_receiver_that_answers_gets_its_connections_beside_hung_ones(
+    work, neighbour
+):
+    for receiver in range(4 if neighbour == 'a' else 16):
+        work.submit(neighbour, receiver, 10)
+    lane, together = Lane('a', 'healthy'), threading.Barrier(4, timeout=30)
+
+    work.lanes.submit([(lane, lambda: None), *[(lane, together.wait)] * 3])
+
+    together.wait()
+    assert not together.broken
