@@ -1,9 +1,8 @@
 """What one fault costs the notifier, as the number of stored alarms grows.
 
 Each of the fault's servers has one alarm, which names it only in its query.
-A tenth of the other alarms belong to the same project, up to its default
-quota, and the rest to projects of a hundred each. A tenth of those name no
-resource.
+A tenth of the other alarms belong to the same project, and a tenth are other
+projects' that name no resource.
 """
 
 import argparse

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from doctor.notifier.events import Event
 
-BUDGET = 200  # deliveries, or some 50 ms
+BUDGET = 200  # deliveries
 
 
 def split(costs: Mapping[Event, int]) -> tuple[list[Event], list[Event]]:
