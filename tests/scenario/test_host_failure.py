@@ -27,6 +27,7 @@ def test_a_host_fails_and_returns(world_on_each_database):
     world.mend('compute1')
 
     assert ids_of(world.receiver.wait_for(2, '/tenant-a/ok')) == own
+    world.wait_for_fault('compute1', 'cleared')
     assert not world.cloud.service('compute1').forced_down
     assert world.states('compute1') == {'active'}
     assert world.actions(own[0]) == ['os-resetState', 'reboot']

@@ -33,6 +33,7 @@ def test_heartbeats_are_enough_when_no_recovery_is_reported(marked):
     marked.cloud.set_power('compute1', on=True)
 
     marked.receiver.wait_for(2, '/tenant-a/ok')
+    marked.wait_for_fault('compute1', 'cleared')
     assert marked.states('compute1') == {'active'}
 
 
@@ -136,6 +137,7 @@ def test_recovery_never_looks_like_a_failure(world):
 def test_a_second_failure_is_handled_like_the_first(marked):
     marked.mend('compute1')
     marked.receiver.wait_for(2, '/tenant-a/ok')
+    marked.wait_for_fault('compute1', 'cleared')
 
     marked.fail('compute1')
 
@@ -163,6 +165,7 @@ def test_a_host_that_dies_while_it_is_restored_loses_no_server(marked):
 
     marked.mend('compute1')
     marked.receiver.wait_for(2, '/tenant-a/ok')
+    marked.wait_for_fault('compute1', 'cleared')
     assert marked.states('compute1') == {'active'}
     assert not marked.cloud.service('compute1').forced_down
 

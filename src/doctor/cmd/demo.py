@@ -70,6 +70,7 @@ class _Story:
         reported_at = time.monotonic()
         self._monitor.report(HOST, status='up')
         self._show_webhooks(since=reported_at)
+        _wait_until(lambda: not self._operator.faults(open=True))
         self._show_nova()
 
         self._say("\nThe fault's timeline, as `doctor fault show` has it:")
