@@ -21,6 +21,8 @@ from doctor.notifier.tables import DeliveryState, deliveries
 LOG = logging.getLogger(__name__)
 
 BATCH = 500
+# One whose time ran out in line still gets an attempt, unless it is this late.
+_GRACE = timedelta(minutes=1)
 
 _RECORD = deliveries.update().where(
     deliveries.c.id == sa.bindparam('delivery'),
@@ -143,7 +145,7 @@ class Books:
 
     def _give_up_behind(self, tx: Transaction, result: Result) -> None:
         """Or else the line of a receiver that hangs could grow for ever."""
-        oldest = result.attempt.started_at - self._retry_for
+        oldest = result.attempt.started_at - self._retry_for - _GRACE
         id = result.delivery.id
         if count := lines.end(
             tx,
