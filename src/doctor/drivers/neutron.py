@@ -1,6 +1,6 @@
-"""Neutron: a host's ports and their data plane status."""
+"""Neutron: ports, their bindings and their data plane status."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +14,9 @@ from doctor.drivers.session import calling, endpoint_arguments, http_failure
 
 DataPlaneStatus = Literal['ACTIVE', 'DOWN']
 
+# Keeps a request's line under the 8 KiB that web servers take.
+_IDS_PER_REQUEST = 100
+
 
 @dataclass(frozen=True)
 class Port:
@@ -23,6 +26,13 @@ class Port:
     device_id: str  # the server, if device_owner starts with 'compute:'
     device_owner: str
     data_plane_status: DataPlaneStatus | None
+    name: str
+    status: str  # ACTIVE, BUILD, DOWN or ERROR
+    admin_state_up: bool
+    mac_address: str
+    host: str  # empty until a binding is asked for
+    vif_type: str  # 'unbound', 'binding_failed', or how it is plugged
+    vnic_type: str
 
 
 class Neutron:
@@ -43,14 +53,21 @@ class Neutron:
         return True
 
     def list_ports(self, host: str) -> list[Port]:
-        with _calling_neutron():
-            reply = self._client.list_ports(**{'binding:host_id': host})
-            # The filter also matches the idle binding of a live migration.
-            return [
-                _parse_port(port)
-                for port in reply['ports']
-                if port['binding:host_id'] == host
-            ]
+        ports = self._ports({'binding:host_id': host})
+        # The filter also matches the idle binding of a live migration.
+        return [port for port in ports if port.host == host]
+
+    def ports_with_status(self, *statuses: str) -> list[Port]:
+        return self._ports({'status': list(statuses)}) if statuses else []
+
+    def ports_by_id(self, ids: Iterable[str]) -> dict[str, Port]:
+        """Those that do not exist are left out."""
+        wanted = sorted(set(ids))
+        return {
+            port.id: port
+            for i in range(0, len(wanted), _IDS_PER_REQUEST)
+            for port in self._ports({'id': wanted[i : i + _IDS_PER_REQUEST]})
+        }
 
     def set_data_plane_status(
         self, port_id: str, status: DataPlaneStatus
@@ -61,6 +78,11 @@ class Neutron:
                 port_id, {'port': {'data_plane_status': status}}
             )
             return _parse_port(reply['port'])
+
+    def _ports(self, filters: dict[str, Any]) -> list[Port]:
+        with _calling_neutron():
+            reply = self._client.list_ports(**filters)
+            return [_parse_port(port) for port in reply['ports']]
 
 
 @contextmanager
@@ -82,4 +104,12 @@ def _parse_port(port: dict[str, Any]) -> Port:
         device_id=port['device_id'],
         device_owner=port['device_owner'],
         data_plane_status=port.get('data_plane_status'),
+        name=port['name'],
+        status=port['status'],
+        admin_state_up=port['admin_state_up'],
+        mac_address=port['mac_address'],
+        # Only an administrator is shown these two.
+        host=port.get('binding:host_id') or '',
+        vif_type=port.get('binding:vif_type') or 'unbound',
+        vnic_type=port['binding:vnic_type'],
     )

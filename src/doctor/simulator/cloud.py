@@ -1,4 +1,4 @@
-"""How the simulated hosts and servers behave."""
+"""How the simulated hosts, servers and ports behave."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -12,13 +12,14 @@ from doctor.simulator.actions import Action, ConflictError
 from doctor.simulator.notifications import Notifier
 from doctor.simulator.records import (
     DataPlaneStatus,
+    LoosePort,
     PowerState,
     Provider,
     Server,
     Service,
     State,
 )
-from doctor.simulator.state import new_server
+from doctor.simulator.state import new_loose_port, new_server
 from doctor.simulator.state import save as save_state
 
 
@@ -115,6 +116,31 @@ class Cloud:
 
     def _change_service(self, host: str, **changes: Any) -> None:
         self._state.services[host] = replace(self.service(host), **changes)
+
+    # Ports of no server
+
+    def loose_ports(self) -> list[LoosePort]:
+        with self._lock:
+            return list(self._state.loose_ports.values())
+
+    def create_port(self, project_name: str, **fields: Any) -> LoosePort:
+        """It is unbound and DOWN, unless `fields` say otherwise."""
+        port = replace(new_loose_port(project_name), **fields)
+        with self._lock:
+            self._state.loose_ports[port.id] = port
+        return port
+
+    def change_port(self, port_id: str, **changes: Any) -> LoosePort:
+        """Write any fields of `LoosePort`. Nothing follows, nobody is told."""
+        with self._lock:
+            old = self._state.loose_ports[port_id]
+            port = replace(old, revision=old.revision + 1, **changes)
+            self._state.loose_ports[port_id] = port
+        return port
+
+    def delete_port(self, port_id: str) -> None:
+        with self._lock:
+            del self._state.loose_ports[port_id]
 
     # Servers
 

@@ -89,6 +89,26 @@ class Port:
 
 
 @dataclass(frozen=True)
+class LoosePort:
+    """A port of no simulated server. It is as a test last left it."""
+
+    id: str
+    project_id: str
+    network_id: str
+    mac_address: str
+    name: str = ''
+    status: str = 'DOWN'
+    admin_state_up: bool = True
+    host: str = ''
+    vif_type: str = 'unbound'
+    vnic_type: str = 'normal'
+    device_id: str = ''
+    device_owner: str = ''
+    data_plane_status: DataPlaneStatus | None = None
+    revision: int = 1
+
+
+@dataclass(frozen=True)
 class Server:
     id: str
     number: int  # counts up in order of creation
@@ -129,6 +149,7 @@ class State:
     servers: dict[str, Server] = field(default_factory=dict)
     # Servers whose task was asked for and now waits for their host.
     queued: set[str] = field(default_factory=set)
+    loose_ports: dict[str, LoosePort] = field(default_factory=dict)  # by id
 
 
 def new_service(number: int, now: datetime) -> Service:

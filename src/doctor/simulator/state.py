@@ -1,5 +1,6 @@
 """Where the cloud's state comes from: made afresh, or read from a file."""
 
+import uuid
 from dataclasses import replace
 from datetime import datetime
 from itertools import cycle, islice
@@ -9,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from doctor.simulator.identity import ACCOUNTS
 from doctor.simulator.records import (
+    LoosePort,
     PowerState,
     Server,
     State,
@@ -37,6 +39,16 @@ def new_server(state: State, project_name: str, now: datetime) -> Server:
         vm_state='building',
         power_state=PowerState.PENDING,
         task_state='scheduling',
+    )
+
+
+def new_loose_port(project_name: str) -> LoosePort:
+    id = uuid.uuid4()
+    return LoosePort(
+        id=str(id),
+        project_id=ACCOUNTS[project_name].project_id,
+        network_id=str(stable_id('network', project_name)),
+        mac_address='fa:16:3f:' + id.bytes[:3].hex(':'),
     )
 
 

@@ -1,4 +1,4 @@
-"""Neutron: the servers' ports and their data plane status."""
+"""Neutron: ports, their bindings and their data plane status."""
 
 from http import HTTPStatus
 
@@ -22,6 +22,7 @@ from doctor.simulator.notifications import Notifier, new_context
 from doctor.simulator.records import (
     ZONE,
     DataPlaneStatus,
+    LoosePort,
     PowerState,
     Server,
     stable_id,
@@ -35,6 +36,7 @@ _FILTERS = (
     'id',
     'name',
     'binding:host_id',
+    'binding:vnic_type',
     'device_id',
     'device_owner',
     'network_id',
@@ -71,25 +73,19 @@ def create_app(
 
     @app.get('/v2.0/ports')
     def list_ports() -> Json:
-        caller = authenticate(identity)
-        ports = [
-            _port_view(server, caller)
-            for server in cloud.servers()
-            if caller.may_see(server.project_id)
-        ]
+        ports = _visible_ports(cloud, authenticate(identity))
         remaining = after_marker(ports, lambda port: port['id'])
         matching = [port for port in remaining if _matches_query(port)]
         return paginate('ports', matching, dict, page_size)
 
     @app.get('/v2.0/ports/<port_id>')
     def show_port(port_id: str) -> Json:
-        caller = authenticate(identity)
-        return {'port': _port_view(_find(cloud, port_id, caller), caller)}
+        return {'port': _find(cloud, port_id, authenticate(identity))}
 
     @app.put('/v2.0/ports/<port_id>')
     def update_port(port_id: str) -> Json:
         caller = authenticate(identity)
-        server = _find(cloud, port_id, caller)
+        port = _find(cloud, port_id, caller)
         changes = _PortUpdate.model_validate_json(request.get_data()).port
         require_admin(identity, 'update_port:data_plane_status')
         account = caller.account
@@ -98,10 +94,12 @@ def create_app(
         )
         asked = {'id': port_id, 'port': changes.model_dump()}
         notifier.port_event('update.start', asked, context)
-        server = cloud.set_data_plane_status(
-            server.id, changes.data_plane_status
-        )
-        reply = {'port': _port_view(server, caller)}
+        status = changes.data_plane_status
+        if any(loose.id == port_id for loose in cloud.loose_ports()):
+            cloud.change_port(port_id, data_plane_status=status)
+        else:
+            cloud.set_data_plane_status(port['device_id'], status)
+        reply = {'port': _find(cloud, port_id, caller)}
         notifier.port_event('update.end', reply, context)
         return reply
 
@@ -114,10 +112,21 @@ def _error_response(status: int, message: str) -> Response:
     return json_response(status, {'NeutronError': error})
 
 
-def _find(cloud: Cloud, port_id: str, caller: Token) -> Server:
-    for server in cloud.servers():
-        if server.port.id == port_id and caller.may_see(server.project_id):
-            return server
+def _visible_ports(cloud: Cloud, caller: Token) -> list[Json]:
+    ports = [
+        *map(_server_port_view, cloud.servers()),
+        *map(_port_view, cloud.loose_ports()),
+    ]
+    if not caller.is_admin:
+        for port in ports:
+            del port['binding:host_id'], port['binding:vif_type']
+    return [port for port in ports if caller.may_see(port['project_id'])]
+
+
+def _find(cloud: Cloud, port_id: str, caller: Token) -> Json:
+    for port in _visible_ports(cloud, caller):
+        if port['id'] == port_id:
+            return port
     abort(404, f'Port {port_id} could not be found.')
 
 
@@ -129,28 +138,47 @@ def _matches_query(port: Json) -> bool:
     )
 
 
-def _port_view(server: Server, caller: Token) -> Json:
+def _server_port_view(server: Server) -> Json:
     port = server.port
     subnet_id = str(stable_id('subnet', port.network_id))
     plugged = server.power_state in (PowerState.RUNNING, PowerState.PAUSED)
-    view = {
+    view = _port_view(
+        LoosePort(
+            id=port.id,
+            project_id=server.project_id,
+            network_id=port.network_id,
+            mac_address=port.mac,
+            status='ACTIVE' if plugged else 'DOWN',
+            host=server.host or '',
+            vif_type='ovs' if server.host else 'unbound',
+            device_id=server.id,
+            device_owner=f'compute:{ZONE}',
+            data_plane_status=port.data_plane_status,
+            revision=port.revision,
+        )
+    )
+    view['fixed_ips'] = [{'subnet_id': subnet_id, 'ip_address': port.address}]
+    return view
+
+
+def _port_view(port: LoosePort) -> Json:
+    return {
         'id': port.id,
-        'name': '',
-        'project_id': server.project_id,
-        'tenant_id': server.project_id,
+        'name': port.name,
+        'project_id': port.project_id,
+        'tenant_id': port.project_id,
         'network_id': port.network_id,
-        'mac_address': port.mac,
-        'fixed_ips': [{'subnet_id': subnet_id, 'ip_address': port.address}],
-        'device_id': server.id,
-        'device_owner': f'compute:{ZONE}',
-        'admin_state_up': True,
-        'status': 'ACTIVE' if plugged else 'DOWN',
+        'mac_address': port.mac_address,
+        'fixed_ips': [],
+        'device_id': port.device_id,
+        'device_owner': port.device_owner,
+        'admin_state_up': port.admin_state_up,
+        'status': port.status,
         'data_plane_status': port.data_plane_status,
         'revision_number': port.revision,
-        'binding:vnic_type': 'normal',
+        'binding:host_id': port.host,
+        'binding:vif_type': port.vif_type,
+        'binding:vnic_type': port.vnic_type,
         'security_groups': [],
         'tags': [],
     }
-    if caller.is_admin:
-        view['binding:host_id'] = server.host or ''
-    return view
