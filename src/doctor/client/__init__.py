@@ -1,5 +1,6 @@
 """The Python client of Doctor's own API."""
 
-from doctor.client.client import API_TYPE, MONITOR_TYPE, Client, ClientError
+from doctor.client.client import Client
+from doctor.client.connection import API_TYPE, MONITOR_TYPE, ClientError
 
 __all__ = ['API_TYPE', 'MONITOR_TYPE', 'Client', 'ClientError']

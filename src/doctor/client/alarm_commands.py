@@ -9,7 +9,7 @@ from cliff import lister, show
 
 from doctor.client import text
 from doctor.client.base import Calling, Lines, Table, add_limit, record, table
-from doctor.client.client import ClientError, Json
+from doctor.client.connection import ClientError, Json
 
 _FIELDS = (
     'id',

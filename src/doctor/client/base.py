@@ -9,7 +9,8 @@ from typing import Any
 from cliff import app, columns, command
 
 from doctor.client import text
-from doctor.client.client import Client, ClientError, Json
+from doctor.client.client import Client
+from doctor.client.connection import ClientError, Json
 
 Table = tuple[Sequence[str], list[Any]]
 

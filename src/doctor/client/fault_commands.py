@@ -8,7 +8,8 @@ from cliff import lister, show
 
 from doctor.client import text
 from doctor.client.base import Calling, Lines, Table, add_limit, record, table
-from doctor.client.client import Client, ClientError, Json
+from doctor.client.client import Client
+from doctor.client.connection import ClientError, Json
 
 _TOKEN_VARIABLE = 'DOCTOR_MONITOR_TOKEN'  # noqa: S105
 

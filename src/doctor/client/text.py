@@ -3,7 +3,7 @@
 import textwrap
 from datetime import datetime
 
-from doctor.client.client import Json
+from doctor.client.connection import Json
 
 
 def printable(text: str) -> str:

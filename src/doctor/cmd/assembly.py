@@ -7,6 +7,7 @@ from oslo_config import cfg
 
 import doctor.inspector.service
 import doctor.notifier.service
+import doctor.provisioning.baremetal.service
 from doctor.cmd.options import list_rules
 from doctor.core import local_transport, migrations
 from doctor.core.config import ConfigError
@@ -21,6 +22,8 @@ from doctor.monitor.intake import Intake
 from doctor.monitor.tokens import Keyring
 from doctor.notifier import api as alarms_api
 from doctor.notifier.metrics import DeliveryMetrics
+from doctor.provisioning.baremetal.api import NodesApi
+from doctor.provisioning.baremetal.door import EventsDoor
 
 
 def _monitor(runtime: Runtime) -> list[Part]:
@@ -28,7 +31,8 @@ def _monitor(runtime: Runtime) -> list[Part]:
     if auth.is_configured(conf):  # monitors' own tokens need none
         keystone = auth.Keystone(conf, list_rules())
     intake, keyring = Intake(runtime), Keyring(runtime.db)
-    routes = MonitorDoor(keyring, intake, keystone).routes()
+    reports = MonitorDoor(keyring, intake, keystone)
+    routes = [*reports.routes(), *EventsDoor(runtime).routes(reports.admit)]
     door = app.create('doctor-monitor', runtime.db, routes)
     return [intake, keyring, Server(door, conf, 'monitor')]
 
@@ -39,6 +43,7 @@ def _api(runtime: Runtime) -> list[Part]:
         *alarms_api.routes(runtime, keystone),
         *InspectorApi(runtime).routes(keystone),
         *ReportsApi(runtime.db).routes(keystone),
+        *NodesApi(runtime).routes(keystone),
     ]
     door = app.create(
         'doctor-api',
@@ -50,11 +55,16 @@ def _api(runtime: Runtime) -> list[Part]:
     return [Server(door, runtime.conf, 'api')]
 
 
+def _provisioning(runtime: Runtime) -> list[Part]:
+    return doctor.provisioning.baremetal.service.parts(runtime)
+
+
 # The inspector comes last, since it alone may have to wait for Nova.
 SERVICES: dict[str, Callable[[Runtime], list[Part]]] = {
     'notifier': doctor.notifier.service.parts,
     'api': _api,
     'monitor': _monitor,
+    'provisioning': _provisioning,
     'inspector': doctor.inspector.service.parts,
 }
 

@@ -13,6 +13,8 @@ import doctor.monitor.options
 import doctor.monitor.policy
 import doctor.notifier.options
 import doctor.notifier.policy
+import doctor.provisioning.baremetal.options
+import doctor.provisioning.baremetal.policy
 from doctor.core import config, transport
 from doctor.core.http import auth
 from doctor.core.http.server import listen_options
@@ -25,9 +27,10 @@ _OWN: list[config.Sections] = [
     doctor.monitor.options.OPTIONS,
     doctor.inspector.options.OPTIONS,
     doctor.notifier.options.OPTIONS,
+    doctor.provisioning.baremetal.options.OPTIONS,
 ]
 # No library has options in these, so an unknown one is a mistake.
-_STRICT_SECTIONS = ('api', 'monitor', 'inspector', 'notifier')
+_STRICT_SECTIONS = ('api', 'monitor', 'inspector', 'notifier', 'baremetal')
 _QUIET_LIBRARIES = ['alembic=WARN', 'waitress=WARN', 'waitress.queue=ERROR']
 
 
@@ -70,4 +73,5 @@ def list_rules() -> list[RuleDefault]:
         *doctor.monitor.policy.RULES,
         *doctor.inspector.policy.RULES,
         *doctor.notifier.policy.RULES,
+        *doctor.provisioning.baremetal.policy.RULES,
     ]

@@ -36,3 +36,7 @@ def monitor() -> None:
 
 def notifier() -> None:
     serve('doctor-notifier', ['notifier'], sys.argv[1:])
+
+
+def provisioning() -> None:
+    serve('doctor-provisioning', ['provisioning'], sys.argv[1:])

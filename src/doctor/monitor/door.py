@@ -2,10 +2,11 @@
 
 import flask
 import pydantic
+from oslo_policy.policy import RuleDefault
 
 from doctor.core import clock
 from doctor.core.http import errors, inputs
-from doctor.core.http.auth import Keystone
+from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.routes import Route
 from doctor.monitor import opnfv, policy, tokens
 from doctor.monitor.intake import Intake
@@ -84,19 +85,31 @@ class MonitorDoor:
             raise errors.ForbiddenError(receipts[0].detail)
         return Receipt(reports=receipts, errors=bad)
 
+    def admit(self, rule: RuleDefault) -> str:
+        """Name the caller of a route that is about no compute host."""
+        caller = self._authenticate()
+        if isinstance(caller, Caller):
+            caller.require(rule)
+        elif caller.hosts:
+            raise errors.ForbiddenError('this token is limited to some hosts')
+        return caller.name
+
     def _identify(self) -> Sender:
+        caller = self._authenticate()
+        if isinstance(caller, Sender):
+            return caller
+        caller.require(policy.REPORT)
+        vouches = caller.may(policy.VOUCH)
+        return Sender(caller.name, Fences.STATED if vouches else Fences.NEVER)
+
+    def _authenticate(self) -> Sender | Caller:
         in_header = flask.request.headers.get('X-Auth-Token', '').strip()
         token = in_header or _authorization_token()
         if token.startswith(tokens.PREFIX):
             if sender := self._keyring.find(token.strip()):
                 return sender
         elif in_header and self._keystone:
-            caller = self._keystone.identify()
-            caller.require(policy.REPORT)
-            vouches = caller.may(policy.VOUCH)
-            return Sender(
-                caller.name, Fences.STATED if vouches else Fences.NEVER
-            )
+            return self._keystone.identify()
         raise errors.UnauthorizedError(
             'this needs a valid token from `doctor-manage monitor add`, as '
             'Bearer, as the Basic password or in X-Auth-Token',

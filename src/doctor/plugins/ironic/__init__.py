@@ -1,0 +1,1 @@
+"""Network interfaces and hardware types that make Ironic wait."""

@@ -1,0 +1,1 @@
+"""Holding ports and bare-metal nodes back until they are really ready."""

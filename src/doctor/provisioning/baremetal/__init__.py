@@ -1,0 +1,1 @@
+"""Bare-metal nodes that wait for their Neutron ports."""
