@@ -1,6 +1,6 @@
 """Messages between services: the database is the record, AMQP the fast path.
 
-The sender commits a message with its own change, and publishes it afterwards.
+The sender commits a message with its own change, and publishes it as well.
 The receiver claims it in the transaction that holds its effects, whether it
 came by the broker or was found by polling. So nothing is lost and nothing
 takes effect twice.
@@ -12,8 +12,9 @@ then waits in the message's place.
 import collections
 import logging
 import threading
+import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import pydantic
@@ -34,6 +35,8 @@ _MAX_RETRY_DELAY = 60
 # A message keeps its place in line until it has failed this often (35 s).
 _FAILURES_IN_LINE = 8
 _GIVE_WAY_SECONDS = 0.002
+# How long, and how often, to look for a message that came before its commit.
+_EXPECT_FOR, _EXPECT_INTERVAL = 0.1, 0.003
 
 messages = schema.table(
     'messages',
@@ -76,6 +79,8 @@ class _Hello(Message, frozen=True):
 
 
 M = TypeVar('M', bound=Message)
+# It returns the rest of its message, if any.
+Work = Callable[[Transaction], M | None]
 
 
 class Outbox:
@@ -99,9 +104,20 @@ class Outbox:
         self._enqueue(_rows(_Hello(), [consumer]))
 
     def send(self, tx: Transaction, *batch: Message) -> None:
-        if rows := [row for m in batch for row in _rows(m, m.consumers)]:
+        if rows := _rows_of(batch):
             tx.insert(messages, rows)
             tx.after_commit(lambda: self._enqueue(rows))
+
+    def send_ahead(self, tx: Transaction, *batch: Message) -> None:
+        """Let the urgent ones travel while the rest of `tx` is written.
+
+        Only what has been committed can be claimed, so they take effect no
+        sooner. The receiver may be waiting, so `tx` must be about to end.
+        """
+        self.send(tx, *(m for m in batch if not m.urgent))
+        if rows := _rows_of(m for m in batch if m.urgent):
+            tx.insert(messages, rows)
+            self._enqueue(rows)
 
     def _enqueue(self, rows: Iterable[Mapping[str, Any]]) -> None:
         self._drained.clear()
@@ -134,6 +150,7 @@ class Inbox:
         self._db = db
         self._handlers: dict[str, tuple[type[Message], Any]] = {}
         self._one_at_a_time = threading.Lock()
+        self._expected: dict[str, float] = {}  # ids, until when
         self._listener = Listener(
             transport, EXCHANGE, [_topic(consumer)], self._hear
         )
@@ -143,7 +160,13 @@ class Inbox:
     def on(
         self, kind: type[M], handler: Callable[[Transaction, M], M | None]
     ) -> None:
-        self._handlers[kind.type] = (kind, handler)
+        self.plan_on(kind, lambda _, message: lambda tx: handler(tx, message))
+
+    def plan_on(
+        self, kind: type[M], plan: Callable[[sa.Connection, M], Work[M]]
+    ) -> None:
+        """`plan` only reads, so it need not wait for the sender's commit."""
+        self._handlers[kind.type] = (kind, plan)
 
     def start(self) -> None:
         # A backlog is taken in order, before fresh news can overtake it.
@@ -165,6 +188,8 @@ class Inbox:
             message = self._decode(heard.event_type, heard.payload)
             if message.urgent and self._receive(heard.id, message):
                 return
+            if message.urgent:
+                self._expected[heard.id] = time.monotonic() + _EXPECT_FOR
         except Exception as error:
             log_failure(f'Message {heard.id}', error)
         self._poller.wake()
@@ -193,7 +218,16 @@ class Inbox:
             unfinished = unfinished or done is False
             in_order = in_order and (done or row.failures >= _FAILURES_IN_LINE)
         more = in_order and len(rows) == _POLL_BATCH
-        return 0 if more or unfinished else None
+        expecting = self._expects_more_than({row.id for row in rows})
+        if more or unfinished:
+            return 0
+        return _EXPECT_INTERVAL if expecting else None
+
+    def _expects_more_than(self, found: Collection[str]) -> bool:
+        for id, until in self._expected.copy().items():
+            if id in found or until < time.monotonic():
+                del self._expected[id]
+        return bool(self._expected)
 
     def _attempt(self, row: sa.Row[Any], in_order: bool) -> bool | None:
         """None if it must wait; else whether this has finished it."""
@@ -211,11 +245,12 @@ class Inbox:
         return kind.model_validate_json(body)
 
     def _receive(self, id: str, message: Message, portions: int = 0) -> bool:
-        """False if a rest is left, or a rival came first and may leave one."""
-        _, handler = self._handlers[message.type]
+        """False if a rest is left, or the message was not there to claim."""
+        _, plan = self._handlers[message.type]
         which = {'message': id, 'receiver': self._consumer}
 
         def claim_and_handle(tx: Transaction) -> bool:
+            work = plan(tx.connection, message)
             if not tx.changes(
                 _CLAIM,
                 **which,
@@ -223,7 +258,7 @@ class Inbox:
                 claimed_at=clock.now(),
             ):
                 return False
-            if rest := handler(tx, message):
+            if rest := work(tx):
                 tx.changes(
                     _UPDATE,
                     **which,
@@ -249,6 +284,10 @@ class Inbox:
             messages.c.claimed_at < clock.after(-600),
         )
         self._db.write(lambda tx: tx.changes(done))
+
+
+def _rows_of(batch: Iterable[Message]) -> list[dict[str, Any]]:
+    return [row for m in batch for row in _rows(m, m.consumers)]
 
 
 def _rows(message: Message, consumers: Iterable[str]) -> list[dict[str, Any]]:

@@ -49,7 +49,6 @@ class Hearing:
         rows = tx.execute(_ABOUT_HOST, {'host': report.host})
         before = {witness: Testimony(*times) for witness, *times in rows}
         own = before.get(report.witness)
-        _store_testimony(tx, report, own)
         if fault and fault.state is not State.RESTORING:
             self._add_to(tx, fault, report, before)
         elif evidence.opens_a_fault(report, own or Testimony()):
@@ -59,6 +58,7 @@ class Hearing:
             LOG.info(
                 'Report %s was overtaken by a later one', report.report_id
             )
+        _store_testimony(tx, report, own)  # last, as the news goes ahead
 
     def _add_to(
         self,

@@ -67,8 +67,7 @@ class Herald:
             listed += failed
         if not (log or host_news):
             return
-        self._record(*log)
-        self._outbox.send(
+        self._outbox.send_ahead(
             self._tx,
             ServersFailed(
                 **self._facts(),
@@ -77,6 +76,7 @@ class Herald:
                 host_news=host_news,
             ),
         )
+        self._record(*log)
         if servers:
             only = servers[0].id if len(servers) == 1 else None
             detail = f'the owners of {len(servers)} server(s), {how}'

@@ -98,8 +98,8 @@ class Intake:
             )
             news += _news(id, received_at, sender, verdict)
             stored.append((id, verdict))
+        self._outbox.send_ahead(tx, *news)
         tx.insert(reports, rows)
-        self._outbox.send(tx, *news)
         return stored
 
     def _follow_hosts(self) -> None:

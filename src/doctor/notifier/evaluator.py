@@ -1,4 +1,4 @@
-"""From events to alarm states, history and deliveries, in one transaction."""
+"""From effects to alarm states, history and deliveries, in one transaction."""
 
 import collections
 import uuid
@@ -15,12 +15,11 @@ from doctor.notifier import (
     delivery,
     history,
     projects,
-    subscribers,
     tables,
 )
 from doctor.notifier.courier import Courier
 from doctor.notifier.delivery import Action, Delivery
-from doctor.notifier.events import CloudEvent, Event, FaultEvent
+from doctor.notifier.events import CloudEvent, FaultEvent
 from doctor.notifier.firing import TROUBLE
 from doctor.notifier.subscribers import Alarm, Effect
 from doctor.notifier.tables import alarms, firings
@@ -42,11 +41,9 @@ _IN_TROUBLE = sa.select(firings.c.alarm_id).where(
 )
 
 
-def evaluate(
-    tx: Transaction, courier: Courier, events: Sequence[Event]
-) -> list[Event]:
-    """Evaluate a portion of the events, and return the rest."""
-    effects, later = subscribers.effects(tx.connection, events)
+def apply(
+    tx: Transaction, courier: Courier, effects: Sequence[Effect]
+) -> None:
     if effects:
         change = _Change(tx, effects)
         rounds = [change.fire(), change.calm()]
@@ -55,7 +52,6 @@ def evaluate(
         keys = {a.project_id: projects.keys_of(a) for a in concerned.values()}
         idle = {id for id, a in concerned.items() if not a.has_pending}
         courier.send(tx, rounds, keys, idle)
-    return later
 
 
 class _Change:

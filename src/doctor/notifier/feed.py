@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from doctor.core.database import LostRaceError
+from doctor.core.database import LostRaceError, Transaction
 from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime
 from doctor.core.transport import Notification
@@ -16,7 +16,7 @@ from doctor.drivers import notifications
 from doctor.inspector import queries as inspector
 from doctor.notifier import evaluator, neutron_events, nova_events, subscribers
 from doctor.notifier.courier import Courier
-from doctor.notifier.events import CloudEvent, Sign
+from doctor.notifier.events import CloudEvent, Event, Sign
 
 LOG = logging.getLogger(__name__)
 
@@ -80,10 +80,13 @@ class Feed:
             events = [_with_fault(connection, event) for event in events]
             wanted, later = subscribers.effects(connection, events)
         if wanted:
-            later = self._db.write(
-                lambda tx: evaluator.evaluate(tx, self._courier, events)
-            )
+            later = self._db.write(lambda tx: self._apply(tx, events))
         return [event for event in events if event in later]
+
+    def _apply(self, tx: Transaction, events: Sequence[Event]) -> list[Event]:
+        effects, later = subscribers.effects(tx.connection, events)
+        evaluator.apply(tx, self._courier, effects)
+        return later
 
 
 def _with_fault(connection: sa.Connection, event: CloudEvent) -> CloudEvent:

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import sqlalchemy as sa
+
+from doctor.core.bus import Work
 from doctor.core.database import Transaction
 from doctor.core.runtime import Part, Runtime
 from doctor.messages import NOTIFIER, FollowUp, ServersFailed
-from doctor.notifier import evaluator, fault_events
+from doctor.notifier import evaluator, fault_events, subscribers
 from doctor.notifier.courier import Courier
 from doctor.notifier.feed import Feed
 from doctor.notifier.guard import Guard
@@ -17,11 +20,16 @@ def parts(runtime: Runtime) -> list[Part]:
     guard = Guard(runtime)
     courier = Courier(runtime, Sender(runtime.conf, guard.may_reach))
 
-    def hear(tx: Transaction, news: Any) -> Any:
-        later = evaluator.evaluate(tx, courier, fault_events.of(news))
-        return fault_events.rest_of(news, later)
+    def plan(connection: sa.Connection, news: Any) -> Work[Any]:
+        effects, later = subscribers.effects(connection, fault_events.of(news))
+
+        def work(tx: Transaction) -> Any:
+            evaluator.apply(tx, courier, effects)
+            return fault_events.rest_of(news, later)
+
+        return work
 
     inbox = runtime.inbox(NOTIFIER)
-    inbox.on(ServersFailed, hear)
-    inbox.on(FollowUp, hear)
+    inbox.plan_on(ServersFailed, plan)
+    inbox.plan_on(FollowUp, plan)
     return [guard, courier, inbox, Feed(runtime, courier), Purger(runtime)]

@@ -28,10 +28,18 @@ class FromTheFuture(Number, frozen=True):
 def bus(db, local_transport):
     class Bus(contextlib.ExitStack):
         outbox = Outbox(local_transport)
+        planned = []
 
         def send(self, *values, kind=Number):
             batch = [kind(value=value) for value in values]
             db.write(lambda tx: self.outbox.send(tx, *batch))
+
+        def send_ahead(self, value, before_commit):
+            def work(tx):
+                self.outbox.send_ahead(tx, Number(value=value))
+                before_commit()
+
+            db.write(work)
 
         def listen(self, handler=lambda tx, message: None):
             """Returns the values whose handling has been committed."""
@@ -41,8 +49,12 @@ def bus(db, local_transport):
                 tx.after_commit(lambda: handled.append(message.value))
                 return handler(tx, message)
 
+            def plan(connection, message):
+                self.planned.append(message.value)
+                return lambda tx: handle(tx, message)
+
             inbox = Inbox('counter', db, local_transport)
-            inbox.on(Number, handle)
+            inbox.plan_on(Number, plan)
             self.enter_context(running([inbox]))
             return handled
 
@@ -77,6 +89,31 @@ def test_the_broker_alone_brings_a_message(bus, monkeypatch):
     bus.send(2)
 
     wait_until(lambda: handled == [1, 2])
+
+
+def test_a_message_sent_ahead_takes_effect_only_if_committed(
+    bus, db, monkeypatch
+):
+    monkeypatch.setattr('doctor.core.bus.POLL_INTERVAL', 3600)
+    monkeypatch.setattr('doctor.core.bus._EXPECT_FOR', 3600)
+    bus.enter_context(running([bus.outbox]))
+    handled = bus.listen()
+
+    def let_it_arrive(value):
+        if not db.is_sqlite:  # there the receiver waits even to begin
+            wait_until(lambda: value in bus.planned)
+        assert not handled
+
+    def change_our_mind():
+        let_it_arrive(1)
+        raise ValueError
+
+    with pytest.raises(ValueError):
+        bus.send_ahead(1, change_our_mind)
+    bus.send_ahead(2, lambda: let_it_arrive(2))
+
+    wait_until(lambda: handled)
+    assert handled == [2]
 
 
 def test_what_was_never_published_is_polled_in_order(bus):
