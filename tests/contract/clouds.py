@@ -41,6 +41,21 @@ class SimulatedCloud:
     def delete(self, server_id):
         self._cloud.delete(server_id)
 
+    def create_port(self, name):
+        fields = {'name': name, 'vnic_type': 'baremetal'}
+        return self._cloud.create_port('tenant-a', **fields).id
+
+    def bind_port(self, port_id, host, works=True):
+        self._cloud.change_port(
+            port_id,
+            host=host,
+            vif_type='ovs' if works else 'binding_failed',
+            status='ACTIVE' if works else 'DOWN',
+        )
+
+    def delete_port(self, port_id):
+        self._cloud.delete_port(port_id)
+
 
 class LabCloud:
     host = 'compute3'
@@ -65,3 +80,27 @@ class LabCloud:
 
     def delete(self, server_id):
         servers.delete(api.Client(), [server_id])
+
+    def create_port(self, name):
+        admin = api.Client(project='tenant-a')
+        found = admin('neutron', 'GET', '/v2.0/networks?name=tenant-a-net')
+        port = {
+            'name': name,
+            'network_id': found['networks'][0]['id'],
+            'binding:vnic_type': 'baremetal',
+        }
+        reply = admin('neutron', 'POST', '/v2.0/ports', {'port': port})
+        return reply['port']['id']
+
+    def bind_port(self, port_id, host, works=True):
+        link = {'switch_info': 'sound' if works else 'broken'}
+        port = {
+            'binding:host_id': host,
+            'binding:profile': {'local_link_information': [link]},
+        }
+        api.Client('doctor', 'service')(  # a profile takes the service role
+            'neutron', 'PUT', f'/v2.0/ports/{port_id}', {'port': port}
+        )
+
+    def delete_port(self, port_id):
+        api.Client()('neutron', 'DELETE', f'/v2.0/ports/{port_id}')

@@ -19,6 +19,42 @@ def port(cloud, neutron, server_id):
     return port
 
 
+@pytest.fixture
+def loose_port_id(cloud):
+    port_id = cloud.create_port('loose')
+    yield port_id
+    cloud.delete_port(port_id)
+
+
+def test_a_binding_is_read_as_it_goes(cloud, neutron, loose_port_id):
+    def binding():
+        port = neutron.ports_by_id([loose_port_id])[loose_port_id]
+        assert port in neutron.ports_with_status('ERROR', port.status)
+        assert port not in neutron.ports_with_status('ERROR', 'BUILD')
+        assert (port.name, port.vnic_type) == ('loose', 'baremetal')
+        assert port.admin_state_up
+        assert port.mac_address.startswith('fa:16:')
+        return port.host, port.vif_type, port.status
+
+    assert binding() == ('', 'unbound', 'DOWN')
+    cloud.bind_port(loose_port_id, 'node1', works=False)
+    assert binding() == ('node1', 'binding_failed', 'DOWN')
+    cloud.bind_port(loose_port_id, 'node2')
+    assert binding() == ('node2', 'ovs', 'ACTIVE')
+
+
+def test_only_ports_that_are_asked_for_and_exist_are_found(
+    neutron, loose_port_id
+):
+    more_than_one_url_holds = [str(uuid.uuid4()) for _ in range(300)]
+
+    found = neutron.ports_by_id([*more_than_one_url_holds, loose_port_id])
+
+    assert list(found) == [loose_port_id]
+    assert neutron.ports_by_id([]) == {}
+    assert neutron.ports_with_status() == []
+
+
 def test_the_data_plane_extension_is_found(neutron):
     assert neutron.has_data_plane_status()
 

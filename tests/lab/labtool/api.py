@@ -7,7 +7,11 @@ import urllib.request
 from .processes import HTTP
 from .settings import CATALOG, PASSWORD, LabError
 
-VERSIONS = {'nova': 'compute 2.95', 'placement': 'placement 1.39'}
+VERSIONS = {
+    'nova': 'compute 2.95',
+    'placement': 'placement 1.39',
+    'ironic': 'baremetal 1.96',
+}
 
 
 class ApiError(LabError):

@@ -64,7 +64,7 @@ def do_status(args):
                 f'{process.name:15} running  pid {process.pid:<8}{rss:5} MiB'
                 f'  {process.port or ""}'.rstrip()
             )
-        elif process.pid_file.exists() or process not in processes.TELEMETRY:
+        elif process.pid_file.exists() or process not in processes.OPTIONAL:
             healthy = False
             print(f'{process.name:15} stopped')
     print(f'{"total RSS":37}{total:5} MiB')

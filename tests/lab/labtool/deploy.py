@@ -37,6 +37,7 @@ DATABASES = [
     'nova_cell0',
     'nova',
     'aodh',
+    'ironic',
 ]
 DATABASE_URL = f'mysql+pymysql://lab:{PASSWORD}@127.0.0.1:{PORTS["mariadb"]}'
 
@@ -53,6 +54,7 @@ def up(telemetry):
         sync_keystone,
         sync_glance,
         sync_placement,
+        sync_ironic,
     ]
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(once, schemas + [sync_aodh] * telemetry))
@@ -63,6 +65,7 @@ def up(telemetry):
     processes.start(processes.CONTROLLERS + processes.TELEMETRY * telemetry)
     processes.start(processes.COMPUTES)
     once(create_resources)
+    once(create_ramdisk_networks)
     once(discover_hosts)
 
 
@@ -191,6 +194,10 @@ def sync_nova():
         run('nova-manage', 'cell_v2', 'create_cell', '--name', 'cell1')
 
 
+def sync_ironic():
+    run('ironic-dbsync', 'create_schema')
+
+
 def sync_aodh():
     run('aodh-dbsync')
 
@@ -292,6 +299,25 @@ def create_resources():
             network_id=network,
             ip_version=4,
             cidr=f'10.{number}.0.0/20',
+            enable_dhcp=False,
+        )
+
+
+def create_ramdisk_networks():
+    service = Client('openstack', 'service')
+    for number, name in enumerate(('provisioning', 'cleaning'), 101):
+        network = ensure(
+            service, 'neutron', '/v2.0', 'network', {'name': name}
+        )
+        ensure(
+            service,
+            'neutron',
+            '/v2.0',
+            'subnet',
+            {'name': name},
+            network_id=network,
+            ip_version=4,
+            cidr=f'10.{number}.0.0/24',
             enable_dhcp=False,
         )
 

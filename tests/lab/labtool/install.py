@@ -6,13 +6,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .settings import BIN, HOME, SOURCE, VENV, LabError, say
+from . import processes
+from .settings import BIN, CHECKOUT, HOME, SOURCE, VENV, LabError, say
 
 PACKAGES = [
     'mariadb-server-core',
     'mariadb-client-core',
     'rabbitmq-server',
     'memcached',
+    'ipmitool',  # Ironic's IPMI drivers do not load without it
     'python3.11-venv',
 ]
 PYTHON = '/usr/bin/python3.11'
@@ -22,6 +24,7 @@ UV = 'uv==0.13.15'
 def install():
     install_packages()
     install_venv()
+    install_checkout()
     # Nova loads compute drivers only from its own nova.virt package.
     shutil.copyfile(
         SOURCE / 'plugins/lab_virt.py',
@@ -59,22 +62,29 @@ def install_venv():
     say(f'installing OpenStack into {VENV}')
     run(PYTHON, '-m', 'venv', '--clear', VENV)
     run(BIN / 'pip', 'install', '-q', '--no-cache-dir', UV)
-    run(
-        BIN / 'uv',
-        'pip',
-        'install',
-        '-q',
-        '--no-cache',
-        '--no-config',
-        '--no-deps',
-        '--compile-bytecode',
-        '--python',
-        BIN / 'python',
-        '-r',
-        lock,
-        TMPDIR=str(VENV),
-    )
+    install_exactly('--compile-bytecode', '-r', lock)
     stamp.write_text(digest)
+
+
+def install_checkout():
+    """Let Neutron and Ironic load Doctor's plugins from this checkout."""
+    stamp = VENV / 'checkout.sha256'
+    project = bytes(CHECKOUT) + (CHECKOUT / 'pyproject.toml').read_bytes()
+    digest = hashlib.sha256(project).hexdigest()
+    if stamp.exists() and stamp.read_text() == digest:
+        return
+    say(f'installing Doctor from {CHECKOUT}')
+    for name in ('neutron', 'ironic'):  # they may have another checkout's code
+        processes.ALL[name].stop()
+    install_exactly('--reinstall', '-e', CHECKOUT)
+    stamp.write_text(digest)
+
+
+def install_exactly(*arguments):
+    """Without dependencies, so that the lock alone decides the versions."""
+    uv = [BIN / 'uv', 'pip', 'install', '-q', '--python', BIN / 'python']
+    isolated = ['--no-cache', '--no-config', '--no-deps']
+    run(*uv, *isolated, *arguments, TMPDIR=str(VENV))
 
 
 def is_installed(package):

@@ -5,8 +5,10 @@ import os
 import signal
 import socket
 import subprocess
+import textwrap
 import urllib.error
 import urllib.request
+import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -62,6 +64,7 @@ ERLANG_ENV = {
 }
 RABBITMQ_BIN = Path('/usr/lib/rabbitmq/bin')
 NOVA_READY = 'Join ServiceGroup membership'
+TEMPORARY = 'temporary-'
 USER = ['--user=root'] if os.geteuid() == 0 else []
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -274,9 +277,11 @@ TELEMETRY = [
     Process('aodh-notifier', ['aodh-notifier']),
     Process('ceilometer', ['ceilometer-agent-notification']),
 ]
+IRONIC = Process('ironic', ['ironic'], PORTS['ironic'], http=True)
+OPTIONAL = [*TELEMETRY, IRONIC]
 ALL = {
     p.name: p
-    for p in INFRASTRUCTURE + APIS + CONTROLLERS + COMPUTES + TELEMETRY
+    for p in INFRASTRUCTURE + APIS + CONTROLLERS + COMPUTES + OPTIONAL
 }
 
 
@@ -288,10 +293,41 @@ def start(processes):
         wait_for(process.ready, f'{process.name} (see {process.log})')
 
 
+@contextlib.contextmanager
+def configured(**additions):
+    """Run processes with more settings: configured(neutron='[ml2]\\n...').
+
+    Afterwards each is as it was, be that running or not.
+    """
+    chosen = [ALL[name] for name in additions]
+    were_running = [process for process in chosen if process.pid]
+    files = {
+        ETC / f'{name}.conf.d' / f'{TEMPORARY}{uuid.uuid4().hex}.conf': text
+        for name, text in additions.items()
+    }
+    try:
+        for path, text in files.items():
+            path.write_text(textwrap.dedent(text))
+        for process in chosen:
+            process.stop()
+        start(chosen)
+        yield
+    finally:
+        for path in files:
+            path.unlink(missing_ok=True)
+        for process in chosen:
+            process.stop()
+            process.pid_file.unlink(missing_ok=True)
+        start(were_running)
+
+
 def stop_all():
     for process in reversed(ALL.values()):
         process.stop(graceful=process in INFRASTRUCTURE)
         process.pid_file.unlink(missing_ok=True)
+    # Left by a test that was killed.
+    for path in ETC.glob(f'*.conf.d/{TEMPORARY}*'):
+        path.unlink()
 
 
 def rabbitmqctl(*args):

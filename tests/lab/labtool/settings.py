@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
+CHECKOUT = SOURCE.parent.parent
 HOME = Path(
     os.environ.get('LAB_HOME')
     or Path(os.environ.get('TMPDIR') or '/tmp', 'doctor-lab')
@@ -21,6 +22,7 @@ PORTS = {
     'glance': 21292,
     'mariadb': 21306,
     'epmd': 21369,
+    'ironic': 21385,
     'keystone': 21500,
     'rabbitmq': 21672,
     'erlang': 21673,
@@ -43,6 +45,7 @@ CATALOG = {
         ('nova', 'compute', '/v2.1'),
         ('neutron', 'network', ''),
         ('aodh', 'alarming', ''),
+        ('ironic', 'baremetal', ''),
     ]
 }
 HOSTS = ('compute1', 'compute2', 'compute3')
