@@ -120,3 +120,38 @@ class FollowUp(FaultNews, frozen=True):
     @property
     def urgent(self) -> bool:
         return False
+
+
+class ProvisioningEvent(pydantic.BaseModel, frozen=True):
+    """Of an object in the ledger, and the block that brought it about."""
+
+    id: str
+    what: Literal['complete', 'failed', 'overdue', 'cancelled']
+    at: datetime
+    object_type: str
+    object_id: str
+    project_id: str | None
+    entity: str
+    generation: int
+    since: datetime
+    host: str | None
+    detail: str
+
+    @property
+    def type(self) -> str:
+        return f'provisioning.{self.what}'
+
+
+class ProvisioningNews(Message, frozen=True):
+    """No two of its events have the same `object_id`."""
+
+    type = 'provisioning.news.v1'
+    consumers = (NOTIFIER,)
+
+    events: list[ProvisioningEvent]
+    # The audiences and ids that earlier portions have dealt with.
+    told: frozenset[tuple[str, str]] = frozenset()
+
+    @property
+    def urgent(self) -> bool:
+        return False

@@ -28,7 +28,10 @@ class Deployment:
         self.folder = folder
         self.transport_url = transport_url
         self.db = Database(database_url)
+        self._id = uuid.uuid4().hex[:8]
+        self.topic = f'doctor-provisioning-{self._id}'
         self.settings = {
+            'provisioning': {'topic': self.topic},
             'DEFAULT': {'transport_url': transport_url},
             'database': {'connection': database_url},
             'api': {'bind_port': servers.free_port()},
@@ -39,7 +42,6 @@ class Deployment:
             f'http://127.0.0.1:{self.settings["monitor"]["bind_port"]}'
         )
         self.running = {}
-        self._id = uuid.uuid4().hex[:8]
         migrations.upgrade(self.db)
 
     def __enter__(self):
@@ -97,6 +99,8 @@ class Processes(Deployment):
             ]
             own = ['doctor.inspector.info', 'doctor.notifier.info']
             own += ['doctor-notifier.nova', 'doctor-notifier.neutron']
+            own += [self.topic, f'{self.topic}-ml2']
+            own += [f'{self.topic}.{self._host(log.stem)}' for log in logs]
             servers.delete_queues(self.transport_url, *own, *pools)
 
     def start(self, *replicas):

@@ -4,10 +4,11 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from doctor.client.baremetal import BaremetalCalls
+from doctor.client.blocks import BlockCalls
 from doctor.client.connection import ClientError, Json, quoted
 
 
-class Client(BaremetalCalls):
+class Client(BaremetalCalls, BlockCalls):
     def report(
         self,
         host: str,

@@ -78,6 +78,9 @@ class Connection:
 
         return list(itertools.islice(items(), limit))
 
+    def _delete(self, path: str, /, **query: object) -> None:
+        self._call(self._api, 'DELETE', path, params=query)
+
     def _call(
         self, door: Adapter, method: str, path: str, **rest: Any
     ) -> Json:
@@ -98,7 +101,7 @@ class Connection:
         except exceptions.ClientException as error:
             raise ClientError(str(error)) from error
         with contextlib.suppress(ValueError, LookupError, TypeError):
-            body: Any = response.json()
+            body: Any = {} if response.status_code == 204 else response.json()
             if response.ok and isinstance(body, shape):
                 return body
             if 'error_message' in body:  # on Aodh's routes

@@ -8,6 +8,7 @@ from oslo_config import cfg
 import doctor.inspector.service
 import doctor.notifier.service
 import doctor.provisioning.baremetal.service
+import doctor.provisioning.blocks.service
 from doctor.cmd.options import list_rules
 from doctor.core import local_transport, migrations
 from doctor.core.config import ConfigError
@@ -24,6 +25,8 @@ from doctor.notifier import api as alarms_api
 from doctor.notifier.metrics import DeliveryMetrics
 from doctor.provisioning.baremetal.api import NodesApi
 from doctor.provisioning.baremetal.door import EventsDoor
+from doctor.provisioning.blocks.api import BlocksApi
+from doctor.provisioning.blocks.metrics import BlockMetrics
 
 
 def _monitor(runtime: Runtime) -> list[Part]:
@@ -43,6 +46,7 @@ def _api(runtime: Runtime) -> list[Part]:
         *alarms_api.routes(runtime, keystone),
         *InspectorApi(runtime).routes(keystone),
         *ReportsApi(runtime.db).routes(keystone),
+        *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),
     ]
     door = app.create(
@@ -50,13 +54,16 @@ def _api(runtime: Runtime) -> list[Part]:
         runtime.db,
         routes,
         {'/v2': alarms_api.as_aodh_error},
-        [DeliveryMetrics(runtime.db)],
+        [DeliveryMetrics(runtime.db), BlockMetrics(runtime.db)],
     )
     return [Server(door, runtime.conf, 'api')]
 
 
 def _provisioning(runtime: Runtime) -> list[Part]:
-    return doctor.provisioning.baremetal.service.parts(runtime)
+    return [
+        *doctor.provisioning.blocks.service.parts(runtime),
+        *doctor.provisioning.baremetal.service.parts(runtime),
+    ]
 
 
 # The inspector comes last, since it alone may have to wait for Nova.

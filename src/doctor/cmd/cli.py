@@ -6,7 +6,13 @@ import sys
 from cliff.command import Command
 from cliff.commandmanager import CommandManager
 
-from doctor.client import alarm_commands, base, fault_commands, node_commands
+from doctor.client import (
+    alarm_commands,
+    base,
+    block_commands,
+    fault_commands,
+    node_commands,
+)
 from doctor.cmd import local_commands
 
 _COMMANDS: dict[str, type[Command]] = {
@@ -27,6 +33,7 @@ _COMMANDS: dict[str, type[Command]] = {
     'report list': fault_commands.ReportList,
     'secret rotate': alarm_commands.SecretRotate,
     'secret show': alarm_commands.SecretShow,
+    **block_commands.COMMANDS,
     **node_commands.COMMANDS,
 }
 

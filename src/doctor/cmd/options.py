@@ -15,10 +15,12 @@ import doctor.notifier.options
 import doctor.notifier.policy
 import doctor.provisioning.baremetal.options
 import doctor.provisioning.baremetal.policy
+import doctor.provisioning.blocks.policy
 from doctor.core import config, transport
 from doctor.core.http import auth
 from doctor.core.http.server import listen_options
 from doctor.drivers import notifications, session
+from doctor.provisioning.blocks import options as block_options
 
 _OWN: list[config.Sections] = [
     config.OPTIONS,
@@ -27,10 +29,18 @@ _OWN: list[config.Sections] = [
     doctor.monitor.options.OPTIONS,
     doctor.inspector.options.OPTIONS,
     doctor.notifier.options.OPTIONS,
+    block_options.OPTIONS,
     doctor.provisioning.baremetal.options.OPTIONS,
 ]
 # No library has options in these, so an unknown one is a mistake.
-_STRICT_SECTIONS = ('api', 'monitor', 'inspector', 'notifier', 'baremetal')
+_STRICT_SECTIONS = (
+    'api',
+    'monitor',
+    'inspector',
+    'notifier',
+    'provisioning',
+    'baremetal',
+)
 _QUIET_LIBRARIES = ['alembic=WARN', 'waitress=WARN', 'waitress.queue=ERROR']
 
 
@@ -54,7 +64,8 @@ def load(
     except (UnicodeDecodeError, OSError) as error:
         source = ' '.join(argv) or 'doctor.conf'
         raise cfg.Error(f'{source}: cannot read the file: {error}') from None
-    config.check_spelling(conf, _STRICT_SECTIONS)
+    entities = block_options.register_entities(conf)
+    config.check_spelling(conf, [*_STRICT_SECTIONS, *entities])
     config.check_values(conf)
     return conf
 
@@ -65,7 +76,8 @@ def list_options() -> list[tuple[str, list[cfg.Opt]]]:
     for sections in _OWN:
         for section, options in sections.items():
             merged[section].extend(options)
-    return list(merged.items())
+    example = f'{block_options.ENTITY_PREFIX}example'
+    return [*merged.items(), (example, block_options.ENTITY_OPTIONS)]
 
 
 def list_rules() -> list[RuleDefault]:
@@ -73,5 +85,6 @@ def list_rules() -> list[RuleDefault]:
         *doctor.monitor.policy.RULES,
         *doctor.inspector.policy.RULES,
         *doctor.notifier.policy.RULES,
+        *doctor.provisioning.blocks.policy.RULES,
         *doctor.provisioning.baremetal.policy.RULES,
     ]

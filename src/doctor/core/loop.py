@@ -15,6 +15,10 @@ LOG = logging.getLogger(__name__)
 _STOP_TIMEOUT = 5
 
 
+class OutageError(Exception):
+    """Something outside is down. The message says all there is to say."""
+
+
 class Loop:
     """Calls `step` at start, every `interval` seconds and when woken.
 
@@ -72,8 +76,9 @@ class Loop:
 
 
 def log_failure(what: str, error: Exception) -> None:
-    """Log an outage of the database briefly, and a surprise in full."""
-    if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
+    """Log an outage briefly, and a surprise in full."""
+    outages = OutageError, sa.exc.OperationalError, sa.exc.TimeoutError
+    if isinstance(error, outages):
         LOG.warning('%s failed: %s', what, database.describe(error))
     else:
         LOG.error('%s failed', what, exc_info=error)

@@ -53,6 +53,18 @@ def hosts_in(conf: cfg.ConfigOpts, url: str) -> list[str]:
     return [host.hostname for host in hosts]
 
 
+def open_transport(
+    kind: Callable[..., Any], conf: cfg.ConfigOpts, section: str, option: str
+) -> Any:
+    url = (conf if section == 'DEFAULT' else conf[section])[option]
+    try:
+        return kind(conf, url)
+    except (oslo_messaging.MessagingException, NoMatches, ValueError):
+        # oslo's own words would quote the URL, password and all.
+        problem = 'not a transport URL such as rabbit://USER:PASS@HOST/'
+        raise ConfigError(section, option, problem) from None
+
+
 class Transport:
     """One broker. Nothing connects until it is used."""
 
@@ -62,13 +74,9 @@ class Transport:
         section: str = 'DEFAULT',
         option: str = 'transport_url',
     ) -> None:
-        url = (conf if section == 'DEFAULT' else conf[section])[option]
-        try:
-            self.oslo = oslo_messaging.get_notification_transport(conf, url)
-        except (oslo_messaging.MessagingException, NoMatches, ValueError):
-            # oslo's own words would quote the URL, password and all.
-            problem = 'not a transport URL such as rabbit://USER:PASS@HOST/'
-            raise ConfigError(section, option, problem) from None
+        self.oslo = open_transport(
+            oslo_messaging.get_notification_transport, conf, section, option
+        )
 
     def send(
         self, exchange: str, topic: str, event_type: str, id: str, payload: Any

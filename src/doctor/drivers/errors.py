@@ -1,7 +1,9 @@
 """How a call to an outside system can fail."""
 
+from doctor.core.loop import OutageError
 
-class CloudError(Exception):
+
+class CloudError(OutageError):
     """A call to OpenStack did not succeed."""
 
 

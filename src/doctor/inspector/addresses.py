@@ -64,6 +64,10 @@ def _infrastructure(runtime: Runtime) -> set[str]:
     conf = runtime.conf
     urls = [conf[s].notification_transport_url for s in notifications.OPTIONS]
     hosts = {runtime.db.engine.url.host}
-    for url in (conf.transport_url, *urls):
+    for url in (
+        conf.transport_url,
+        conf.provisioning.rpc_transport_url,
+        *urls,
+    ):
         hosts.update(transport.hosts_in(conf, url))
     return set(filter(None, hosts))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
 
+from doctor.core.database import in_chunks
 from doctor.inventory import tables
 from doctor.inventory.model import Flavor, Host, Server
 from doctor.inventory.names import HostNames
@@ -34,6 +35,16 @@ def servers(
         query = query.where(tables.servers.c.host == host)
     for row in connection.execute(query):
         yield Server(**{**row._asdict(), 'flavor': Flavor(*row.flavor)})
+
+
+def states(connection: sa.Connection, ids: Collection[str]) -> dict[str, str]:
+    """Nova's states of those of the servers that are known."""
+    id, state = tables.servers.c.id, tables.servers.c.state
+    return {
+        row.id: row.state
+        for some in in_chunks(list(ids))
+        for row in connection.execute(sa.select(id, state).where(id.in_(some)))
+    }
 
 
 def count_servers(

@@ -12,6 +12,7 @@ Trait = str | int | datetime
 # The audience of events that name hosts. No project has an empty id.
 OPERATORS = ''
 HOST_EVENTS = 'doctor.host.'
+OPERATORS_EVENTS = (HOST_EVENTS, 'doctor.provisioning.')
 NO_RESOURCE = ''
 
 _TYPE_CODES = {str: 1, int: 2, datetime: 4}
@@ -23,6 +24,7 @@ class Sign(enum.StrEnum):
     NOTHING = 'nothing'
     FAILED = 'failed'
     HALTED = 'halted'  # not running, though nothing broke
+    BLOCKED = 'blocked'  # its provisioning has failed, or is overdue
     WELL = 'well'
     GONE = 'gone'
 
@@ -60,6 +62,11 @@ class FaultEvent(Event):
     """Doctor's own word. The bus brings each exactly once."""
 
     fault_opened_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BlockEvent(Event):
+    """The ledger's word. The bus brings each exactly once, and in order."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

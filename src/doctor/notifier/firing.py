@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from doctor.notifier.events import Event, FaultEvent, Sign
+from doctor.notifier.events import BlockEvent, Event, FaultEvent, Sign
 
-TROUBLE = (Sign.FAILED, Sign.HALTED)
+TROUBLE = (Sign.FAILED, Sign.HALTED, Sign.BLOCKED)
 _GOOD_NEWS = (Sign.WELL, Sign.GONE)
 _RESTATING = ('compute.instance.update', 'compute.instance.exists')
 
@@ -53,7 +53,19 @@ def react(
 ) -> Reaction:
     if isinstance(event, FaultEvent):
         return _to_doctor(event, matches, last)
+    if isinstance(event, BlockEvent):
+        return _to_ledger(event, matches, last)
     return _to_cloud(event, matches, repeat, last)
+
+
+def _to_ledger(event: Event, matches: bool, last: Firing | None) -> Reaction:
+    """It always fires, but neither ends nor replaces another's trouble."""
+    if last and last.is_trouble:
+        if last.sign is Sign.BLOCKED and event.sign in _GOOD_NEWS:
+            return Reaction(matches, True, replace(last, ended_at=event.at))
+        return Reaction(matches, False, last)
+    begins = matches and event.sign is Sign.BLOCKED
+    return Reaction(matches, False, Firing.of(event) if begins else last)
 
 
 def _to_doctor(
@@ -94,6 +106,8 @@ def _to_cloud(
         return Reaction(matches, False, Firing.of(event) if matches else None)
     fires = matches and not _is_echo(event, last)
     fires = fires and (repeat or _is_armed(event, last))
+    if last.is_trouble and last.sign is Sign.BLOCKED:
+        return Reaction(matches, False, last)  # only the ledger ends it
     if last.is_trouble and last.fault_opened_at:
         # Nova shows the servers of a dead host as active, so its word is not
         # enough to end Doctor's.

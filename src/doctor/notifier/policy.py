@@ -93,7 +93,8 @@ FOR_OTHERS = rule(
 HOST_EVENTS = rule(
     'doctor:alarms:host_events',
     ADMIN,
-    'Make and see alarms on doctor.host.*, whose events name hosts.',
+    'Make and see alarms on doctor.host.* and doctor.provisioning.*, whose '
+    'events name hosts.',
     'POST /v2/alarms',
 )
 LOG_ACTION = rule(

@@ -9,7 +9,7 @@ import pydantic
 
 from doctor.core.http import inputs
 from doctor.notifier import matching
-from doctor.notifier.events import HOST_EVENTS
+from doctor.notifier.events import OPERATORS_EVENTS
 
 MAX_TERMS = 20
 
@@ -106,8 +106,8 @@ class EventRule(inputs.Input):
 
     @property
     def is_about_hosts(self) -> bool:
-        """No wildcard can stand for this prefix: it must be spelt out."""
-        return self.event_type.lower().startswith(HOST_EVENTS)
+        """No wildcard can stand for such a prefix: it must be spelt out."""
+        return self.event_type.lower().startswith(OPERATORS_EVENTS)
 
     @property
     def resources(self) -> set[str]:
@@ -126,6 +126,6 @@ class EventRule(inputs.Input):
         ):
             raise ValueError(
                 'traits.host would never match: only the events under '
-                f'{HOST_EVENTS}* name a host'
+                f'{"* and ".join(OPERATORS_EVENTS)}* name a host'
             )
         return self

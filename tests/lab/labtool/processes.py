@@ -278,7 +278,16 @@ TELEMETRY = [
     Process('ceilometer', ['ceilometer-agent-notification']),
 ]
 IRONIC = Process('ironic', ['ironic'], PORTS['ironic'], http=True)
-OPTIONAL = [*TELEMETRY, IRONIC]
+NEUTRON_CONFIG = [
+    f'--config-file={ETC}/neutron.conf',
+    f'--config-dir={ETC}/neutron.conf.d',
+]
+NEUTRON_RPC = Process(
+    'neutron-rpc',
+    ['neutron-rpc-server', *NEUTRON_CONFIG],
+    banner='Serving Doctor on topic',  # it has no other use here
+)
+OPTIONAL = [*TELEMETRY, IRONIC, NEUTRON_RPC]
 ALL = {
     p.name: p
     for p in INFRASTRUCTURE + APIS + CONTROLLERS + COMPUTES + OPTIONAL

@@ -3,6 +3,7 @@
 A port whose binding names a switch (`switch_info`) can fare otherwise:
 
 - `broken`: the binding fails.
+- `instant`: the port is ACTIVE as soon as it is bound.
 - `slow`: the status stays as it is, on binding and on unbinding, until the
   port's description is changed.
 """
@@ -32,10 +33,12 @@ class LabMechanismDriver(api.MechanismDriver):
     def bind_port(self, context):
         if 'broken' in switches(context.current):
             return
+        instant = 'instant' in switches(context.current)
         context.set_binding(
             context.segments_to_bind[0][api.ID],
             portbindings.VIF_TYPE_OVS,
             {portbindings.CAP_PORT_FILTER: True},
+            status=constants.PORT_STATUS_ACTIVE if instant else None,
         )
 
     def update_port_postcommit(self, context):

@@ -73,6 +73,6 @@ def _operation(route: Route, schemas: dict[str, Any]) -> dict[str, Any]:
             'default': {'description': 'A refusal that names its cause'},
         },
     }
-    if body := route.hints.get('body', route.documented_body):
+    if body := route.documented_body or route.hints.get('body'):
         operation['requestBody'] = content(body, 'validation')
     return operation

@@ -1,0 +1,1 @@
+"""The ledger of provisioning blocks, and the ports that it holds."""
