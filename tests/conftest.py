@@ -16,6 +16,15 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile('seeded')
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Clusters use the same queues, so no two may run at once."""
+    for item in items:
+        in_a_cluster = 'make_cluster' in item.fixturenames
+        group = 'cluster' if in_a_cluster else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(params=servers.DATABASES)
 def database_url(request, tmp_path):
     with servers.database(request.param, tmp_path) as url:

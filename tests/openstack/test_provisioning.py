@@ -122,6 +122,7 @@ def site(tmp_path_factory):
                 'ml2_timeout': 3,
                 # So only the driver's prompts, and a restart, make it look.
                 'sweep_interval': 86400,
+                'stuck_port_after': 0,
                 'dhcp_rule': True,
                 'l2_rule': True,
             },

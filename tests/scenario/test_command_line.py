@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -117,6 +118,22 @@ def test_an_operator_sees_a_fault_through(box, receiver):
     box.power('compute1', 'on')
     box.wait_for('compute1', 'nothing is left to undo')
     assert len(box.json('host', 'show', 'compute1')['servers']) == 2
+
+
+def test_an_operator_finds_what_a_port_waits_for(box):
+    for entity in ('switch', 'ipam'):
+        box.json('block', 'add', 'p1', entity)
+    box.json('block', 'fail', 'p1', 'SWITCH', '--detail', 'no\x1b[2J VLAN')
+    assert box.json('block', 'complete', 'p1', 'ipam')['status'] == 'ERROR'
+
+    listed = box.doctor('block', 'list', 'p1').stdout
+
+    assert re.search(r'switch .* failed .* 0:0\d:\d\d .* no\\x1b', listed)
+    assert 'ipam' not in listed
+    missed = box.doctor('block', 'remove', 'p1', 'switch', '--type', 'disk')
+    assert (missed.returncode, 'check --type' in missed.stderr) == (1, True)
+    assert box.doctor('block', 'cancel', 'p1').returncode == 0
+    assert box.json('agent', 'list') == []
 
 
 def test_an_owner_tests_a_receiver_and_replays_what_failed(box, receiver):

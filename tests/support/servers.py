@@ -11,8 +11,11 @@ import pytest
 import sqlalchemy as sa
 
 DATABASES = ('sqlite', 'mysql', 'postgresql')
+_WORKER = int(os.environ.get('PYTEST_XDIST_WORKER', '0').removeprefix('gw'))
+_WORKERS = int(os.environ.get('PYTEST_XDIST_WORKER_COUNT', 1))
 # Below the kernel's own range, where any new connection could take one first.
-_PORTS = iter(random.SystemRandom().sample(range(22000, 32000), 10000))
+_OWN_PORTS = range(22000 + _WORKER, 32000, _WORKERS)
+_PORTS = iter(random.SystemRandom().sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 
 def url_of(server):

@@ -80,6 +80,11 @@ def complaint(monkeypatch):
         ('inspector', 'reset_server', 'false'),
         ('notifier', 'allowed_networks', '10.0.0.0/99'),
         ('notifier', 'ca_file', '/nowhere/ca.pem'),
+        ('provisioning', 'topic', 'q-plugin'),
+        ('provisioning', 'rpc_transport_url', f'pigeon://{CLOSED}'),
+        ('port_entity:switch', 'networks', 'private'),
+        ('port_entity:switch', 'vnic_types', 'normal direct'),
+        ('port_entity:switch', 'vnic_type', 'normal'),
         ('service_credentials', 'auth_type', ''),
         ('service_credentials', 'auth_type', 'magic'),
         ('service_credentials', 'auth_url', ''),
@@ -99,6 +104,22 @@ def test_a_bad_option_is_named(config_file, complaint, section, option, value):
 def test_a_misspelt_section_is_named(config_file, complaint):
     line = complaint(config_file('inspecter', 'reset_servers', 'false'))
     assert '[inspecter]: no such section; did you mean inspector?' in line
+
+
+@pytest.mark.parametrize(
+    ('setting', 'cause'),
+    [
+        (('provisioning', 'l2_rule', 'true'), 'ml2_driver: must be true'),
+        (('Port_Entity:Switch', 'timeout', '5'), 'ml2_driver: must be true'),
+        (('provisioning', 'ml2_driver', 'true'), 'needs a broker'),
+        (('port-entity:switch', 'timeout', '5'), '[port_entity:NAME]'),
+        (('port_entity:L2', 'timeout', '5'), 'needs a name other than'),
+    ],
+)
+def test_a_rule_that_would_hold_nothing_is_named(
+    config_file, complaint, setting, cause
+):
+    assert cause in complaint(config_file(*setting))
 
 
 def test_a_port_that_is_taken_is_named(config_file, complaint):

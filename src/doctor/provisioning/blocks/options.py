@@ -113,7 +113,7 @@ ENTITY_OPTIONS = [
         'once_bound',
         default=True,
         help='Whether its work depends on the binding, as that of a switch '
-        'does. If not, it is waited for from the start, and only once.',
+        'does. If not, it is waited for as soon as the port is held.',
     ),
     cfg.FloatOpt(
         'timeout',

@@ -1,0 +1,101 @@
+"""How many ports, with two blocks each, complete in a second.
+
+The services are separate processes on the RabbitMQ and the database that the
+tests use. Neutron is a stand-in that answers at once.
+"""
+
+import argparse
+import contextlib
+import io
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from doctor.client.ledger import block
+from doctor.client.rpc import RpcClient
+from doctor.core.database import in_chunks
+from doctor.provisioning.blocks.tables import objects
+from tests.support import servers
+from tests.support.deployment import Processes
+from tests.support.ml2 import Ml2
+from tests.support.waiting import wait_until
+from tests.support.world import World
+
+
+def count(world, which):
+    query = sa.select(sa.func.count()).select_from(objects).where(which)
+    with world.doctor.db.read() as connection:
+        return connection.scalar(query)
+
+
+def reporters(world, rpc, rest):
+    """For each of the two entities, a function that reports a batch."""
+    if rest:
+        return [
+            lambda ids, entity=entity: world.operator.change_blocks(
+                'complete', [block(id, 'port', entity) for id in ids]
+            )
+            for entity in ('DHCP', 'L2')
+        ]
+    return [
+        rpc.dhcp_ready_on_ports,
+        lambda ids: rpc.update_device_list(ids, [], 'agent', 'compute1'),
+    ]
+
+
+def measure(args, folder):
+    broker = servers.url_of('rabbitmq')
+    with (
+        servers.database(args.database, folder) as database_url,
+        World(Processes(folder, database_url, broker), hosts=1) as world,
+        Ml2(broker, world.doctor.topic) as neutron,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        switches = 'ml2_driver', 'dhcp_rule', 'l2_rule'
+        world.doctor.configure(provisioning=dict.fromkeys(switches, True))
+        world.doctor.start()
+        rpc = RpcClient.from_url(broker, world.doctor.topic)
+        rpc.register_agent('DHCP', 'network1')
+        rpc.register_agent('L2', 'compute1', vnic_types=['normal'])
+        ids = [neutron.create() for _ in range(args.ports)]
+        wait_until(lambda: count(world, objects.c.held) == len(ids), '', 300)
+        assert count(world, objects.c.status == 'ACTIVE') == 0
+
+        start = time.monotonic()
+        for done in [
+            pool.submit(list, map(report, in_chunks(ids, args.batch)))
+            for report in reporters(world, rpc, args.rest)
+        ]:
+            done.result()
+        complete = time.monotonic()
+        assert count(world, objects.c.status == 'ACTIVE') == len(ids)
+        wait_until(lambda: not neutron.held_port_ids({}), 'releases', 300)
+        world.wait_for_messages()
+        return complete - start, time.monotonic() - start
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--ports', type=int, default=10_000)
+    parser.add_argument(
+        '--batch', type=int, default=64, help="as Neutron's DHCP agent sends"
+    )
+    parser.add_argument('--rest', action='store_true', help='in place of RPC')
+    parser.add_argument(
+        '--database', choices=['mysql', 'postgresql'], default='mysql'
+    )
+    args = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()),  # the services' logs
+    ):
+        times = measure(args, Path(folder))
+    for name, seconds in zip(('complete', 'released'), times, strict=True):
+        print(f'{name:9}{seconds:6.1f} s{args.ports / seconds:7.0f} a second')
+
+
+if __name__ == '__main__':
+    main()
