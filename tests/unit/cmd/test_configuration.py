@@ -20,7 +20,7 @@ ACCOUNT = {
     'username': 'doctor',
     'password': 'hunter2',
 }
-CLOSED = f'me:hunter2@127.0.0.1:{free_port()}/doctor'
+CLOSED = 'me:hunter2@127.0.0.1:PORT/doctor'  # `config_file` picks a free one
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ def config_file(tmp_path):
             'api': {'bind_port': 0},
             'monitor': {'bind_port': 0},
         }
+        value = str(value).replace('PORT', str(free_port()))
         settings[section] = settings.get(section, {}) | {option: value}
         write_settings(path := tmp_path / 'doctor.conf', settings)
         return f'--config-file={path}'

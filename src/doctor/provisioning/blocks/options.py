@@ -146,7 +146,7 @@ def rules(conf: cfg.ConfigOpts) -> Rules:
 
 
 def _entity_sections(conf: cfg.ConfigOpts) -> Iterator[str]:
-    for name in conf.list_all_sections():
+    for name in sorted(set(map(str.lower, conf.list_all_sections()))):
         if name.startswith(ENTITY_PREFIX):
             yield name
         elif name.replace('-', '_').startswith(ENTITY_PREFIX[:-1]):
