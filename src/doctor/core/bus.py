@@ -104,7 +104,7 @@ class Outbox:
         self._enqueue(_rows(_Hello(), [consumer]))
 
     def send(self, tx: Transaction, *batch: Message) -> None:
-        if rows := _rows_of(batch):
+        if rows := [row for m in batch for row in _rows(m, m.consumers)]:
             tx.insert(messages, rows)
             tx.after_commit(lambda: self._enqueue(rows))
 
@@ -114,10 +114,12 @@ class Outbox:
         Only what has been committed can be claimed, so they take effect no
         sooner. The receiver may be waiting, so `tx` must be about to end.
         """
-        self.send(tx, *(m for m in batch if not m.urgent))
-        if rows := _rows_of(m for m in batch if m.urgent):
-            tx.insert(messages, rows)
-            self._enqueue(rows)
+        rows = [(m, row) for m in batch for row in _rows(m, m.consumers)]
+        tx.insert(messages, [row for _, row in rows])
+        if urgent := [row for message, row in rows if message.urgent]:
+            self._enqueue(urgent)
+        if others := [row for message, row in rows if not message.urgent]:
+            tx.after_commit(lambda: self._enqueue(others))
 
     def _enqueue(self, rows: Iterable[Mapping[str, Any]]) -> None:
         self._drained.clear()
@@ -149,7 +151,6 @@ class Inbox:
         self._consumer = consumer
         self._db = db
         self._handlers: dict[str, tuple[type[Message], Any]] = {}
-        self._one_at_a_time = threading.Lock()
         self._expected: dict[str, float] = {}  # ids, until when
         self._listener = Listener(
             transport, EXCHANGE, [_topic(consumer)], self._hear
@@ -268,8 +269,9 @@ class Inbox:
                 )
             return rest is None
 
-        with self._one_at_a_time:
-            return self._db.write(claim_and_handle)
+        # No lock is held: the poller must go on if a claim waits for a sender
+        # that has frozen before its commit.
+        return self._db.write(claim_and_handle)
 
     def _postpone(self, id: str, failures: int) -> None:
         delay = min(POLL_INTERVAL * failures**2, _MAX_RETRY_DELAY)
@@ -284,10 +286,6 @@ class Inbox:
             messages.c.claimed_at < clock.after(-600),
         )
         self._db.write(lambda tx: tx.changes(done))
-
-
-def _rows_of(batch: Iterable[Message]) -> list[dict[str, Any]]:
-    return [row for m in batch for row in _rows(m, m.consumers)]
 
 
 def _rows(message: Message, consumers: Iterable[str]) -> list[dict[str, Any]]:

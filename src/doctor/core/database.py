@@ -59,7 +59,7 @@ class Database:
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, again if it loses a race.
 
-        So `work` must leave all else that it does to `after_commit`.
+        So `work` must leave to `after_commit` all that may not happen twice.
         """
         for attempt in itertools.count(1):
             committing = False

@@ -5,6 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from doctor.core.bus import Inbox, Message, Outbox, messages
+from doctor.core.database import Database
 from doctor.core.runtime import running
 from tests.support.waiting import wait_until
 
@@ -41,7 +42,7 @@ def bus(db, local_transport):
 
             db.write(work)
 
-        def listen(self, handler=lambda tx, message: None):
+        def listen(self, handler=lambda tx, message: None, db=db):
             """Returns the values whose handling has been committed."""
             handled = []
 
@@ -114,6 +115,36 @@ def test_a_message_sent_ahead_takes_effect_only_if_committed(
 
     wait_until(lambda: handled)
     assert handled == [2]
+
+
+def test_sending_ahead_keeps_the_order_of_a_batch(bus, db):
+    batch = [Number(value=value) for value in (1, -1, 2, -2)]
+    db.write(lambda tx: bus.outbox.send_ahead(tx, *batch))
+
+    handled = bus.listen()
+
+    assert handled == [1, -1, 2, -2]
+
+
+@pytest.mark.parametrize(
+    'database_url', ['mysql', 'postgresql'], indirect=True
+)
+def test_a_sender_that_freezes_before_its_commit_holds_up_no_other(
+    bus, database_url
+):
+    bus.enter_context(running([bus.outbox]))
+    patient = Database(database_url, timeout=3600)
+    bus.callback(patient.close)
+    handled = bus.listen(db=patient)
+
+    def freeze():
+        wait_until(lambda: bus.planned)
+        bus.send(2)
+        wait_until(lambda: handled == [2])
+
+    bus.send_ahead(1, freeze)
+
+    wait_until(lambda: handled == [2, 1])
 
 
 def test_what_was_never_published_is_polled_in_order(bus):
