@@ -53,6 +53,8 @@ def doctor(tmp_path_factory):
             ironic=f"""
                 [doctor]
                 endpoint_override = {doctor.api}
+                [neutron]
+                add_all_ports = true
                 [redfish]
                 verify_ca = /no/such/authority
             """,
@@ -242,6 +244,45 @@ def test_a_flat_network_needs_a_binding_only_if_told_so(enroll):
     node = machine.goes('provide', 'clean failed')
 
     assert 'failed to bind' in node['last_error']
+    in_doctor = machine.in_doctor()
+    assert machine.waits()[-1] == ('remove_cleaning_network', 'done')
+    assert in_doctor['state'] == 'clean failed'
+    assert 'failed to bind' in in_doctor['reason']
+
+
+def test_a_port_that_cannot_boot_does_not_end_the_wait(enroll):
+    machine = enroll('broken', automated_clean=True)
+    machine.switch = 'sound'
+    machine.add_port(pxe_enabled=False)
+
+    node = machine.goes('provide', 'clean failed')
+
+    assert 'failed to bind' in node['last_error']
+    joining, leaving = machine.in_doctor()['waits']
+    assert (len(joining['vifs']), len(leaving['vifs'])) == (1, 2)
+
+
+def test_a_cleaning_port_that_a_dead_conductor_left_is_removed(enroll):
+    machine = enroll('slow', automated_clean=True)
+    machine.request('provide')
+    (wipe,) = machine.pauses('cleaning', 'clean wait', 'add_cleaning_network')
+    processes.IRONIC.stop()
+    processes.start([processes.IRONIC])
+    machine.let_switch_finish(wipe)
+    machine.settles('clean failed')
+    machine.ironic('DELETE', '/maintenance')
+    machine.set('/automated_clean', False)
+    machine.goes('manage', 'manageable')
+    machine.goes('provide', 'available')
+    machine.attach()
+    assert machine.vif(wipe)['status'] == 'ACTIVE'
+    machine.set('/driver_info/doctor_wait_timeout', 3)
+
+    machine.request('active')
+
+    machine.pauses('deploying', 'deploy wait', 'add_provisioning_network')
+    with pytest.raises(api.ApiError, match='404'):
+        machine.vif(wipe)
 
 
 @pytest.mark.usefixtures('doctor')

@@ -2,6 +2,7 @@
 
 import contextlib
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
@@ -47,6 +48,9 @@ class Site:
     def create(self, kind, **fields):
         path = f'/v2.0/{kind}s'
         id = self.neutron('neutron', 'POST', path, {kind: fields})[kind]['id']
+        return self.tidied(kind, id)
+
+    def tidied(self, kind, id):
         self._cleanup.callback(self.delete, kind, id)
         return id
 
@@ -261,6 +265,25 @@ def test_dhcp_is_waited_for_where_neutron_schedules_an_agent_that_reports(
         assert not site.client.is_object_blocked(port, 'port', 'DHCP')
     finally:
         site.sql('DELETE FROM agents WHERE id = :agent', agent=agent)
+
+
+def test_ports_made_in_bulk_and_bound_at_once_all_turn_active(site):
+    new = {'network_id': site.network, 'device_owner': 'test:held'}
+    reply = site.neutron(
+        'neutron', 'POST', '/v2.0/ports', {'ports': [new] * 8}
+    )
+    ports = [site.tidied('port', port['id']) for port in reply['ports']]
+
+    def bind_and_report(port):
+        site.change('port', port, **{'binding:host_id': 'node1'})
+        assert site.show(port)['status'] == 'DOWN'
+        site.report_all(port)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(bind_and_report, ports))
+
+    for port in ports:
+        site.turns(port, 'ACTIVE')
 
 
 def test_other_ports_are_unaffected(site):

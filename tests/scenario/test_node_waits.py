@@ -294,3 +294,13 @@ def test_the_command_says_what_a_node_waits_for(start, tmp_path):
     assert f'{node.mac}  cleaning {vif}  DOWN' in shown
     assert f'waiting  add_cleaning_network: port {vif} is DOWN' in shown
     assert f'network.unbind_port  {vif}  \\x1b[2J  (not waited for)' in shown
+
+
+def test_a_port_that_neutron_may_hide_does_not_count_as_deleted(idle):
+    idle.doctor.configure(service_credentials=idle.sim.credentials('tenant-b'))
+    idle.doctor.start(*SERVICES)
+    node = Node(idle)
+
+    node.start('remove_provisioning_network', node.new_vif(status='ACTIVE'))
+
+    node.reaches('deploy wait', 'is no admin')

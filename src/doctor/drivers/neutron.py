@@ -1,8 +1,9 @@
 """Neutron: ports, their bindings and their data plane status."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any, Literal
 
 from keystoneauth1.session import Session
@@ -10,6 +11,7 @@ from neutronclient.common import exceptions
 from neutronclient.v2_0 import client
 from oslo_config import cfg
 
+from doctor.drivers.errors import RefusedError
 from doctor.drivers.session import calling, endpoint_arguments, http_failure
 
 DataPlaneStatus = Literal['ACTIVE', 'DOWN']
@@ -39,6 +41,7 @@ class Neutron:
     """Safe to share between threads. No call is ever sent twice."""
 
     def __init__(self, session: Session, conf: cfg.ConfigOpts) -> None:
+        self._session = session
         self._client = client.Client(
             session=session, **endpoint_arguments(conf, 'neutron')
         )
@@ -61,13 +64,19 @@ class Neutron:
         return self._ports({'status': list(statuses)}) if statuses else []
 
     def ports_by_id(self, ids: Iterable[str]) -> dict[str, Port]:
-        """Those that do not exist are left out."""
+        """Those that are proved not to exist are left out."""
         wanted = sorted(set(ids))
-        return {
+        found = {
             port.id: port
             for i in range(0, len(wanted), _IDS_PER_REQUEST)
             for port in self._ports({'id': wanted[i : i + _IDS_PER_REQUEST]})
         }
+        # Neutron drops from a list what its policy does not show, which just
+        # after its start can be everything.
+        for id in wanted:
+            if id not in found and (port := self._port(id)):
+                found[id] = port
+        return found
 
     def set_data_plane_status(
         self, port_id: str, status: DataPlaneStatus
@@ -78,6 +87,17 @@ class Neutron:
                 port_id, {'port': {'data_plane_status': status}}
             )
             return _parse_port(reply['port'])
+
+    def _port(self, id: str) -> Port | None:
+        with _calling_neutron():
+            with suppress(exceptions.NotFound):
+                return _parse_port(self._client.show_port(id)['port'])
+            auth: Any = self._session.auth
+            roles = auth.get_access(self._session).role_names
+        if 'admin' not in map(str.lower, roles):
+            problem = f"Doctor's account is no admin, so {id} may be hidden"
+            raise RefusedError(problem, HTTPStatus.FORBIDDEN)
+        return None
 
     def _ports(self, filters: dict[str, Any]) -> list[Port]:
         with _calling_neutron():

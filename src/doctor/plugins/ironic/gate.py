@@ -39,6 +39,7 @@ class Gate:
     def prepare_to_join(self, task: Task) -> None:
         """A node joins no network before it has left the earlier ones."""
         self.introduce(task)
+        vifs.disown_ramdisks(task)
         for vif in vifs.leaving(task):
             _remove_again(task, vif)
         self._wait_until_left(task)

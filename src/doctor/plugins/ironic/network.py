@@ -91,15 +91,15 @@ class _Waiting(base.NetworkInterface):
         self._gate.wait_until_joined(task, joining)
 
     def _add(self, task: Task, add: _Step, purpose: str) -> Any:
-        """Make ports for a ramdisk, and wait for one of them."""
+        """Make ports for a ramdisk, and wait for one that it can boot by."""
         self._gate.prepare_to_join(task)
         with self._usable_ports(task):
             result = add(task)
-        self._wait_until_joined(task, _of_ramdisk(task, purpose))
+        self._wait_until_joined(task, vifs.to_boot_by(task, purpose))
         return result
 
     def _remove(self, task: Task, remove: _Step, purpose: str) -> None:
-        with self._gate.leaving(task, _of_ramdisk(task, purpose)):
+        with self._gate.leaving(task, vifs.of_ramdisk(task.ports, purpose)):
             remove(task)
 
     def _unbind(self, task: Task, unbind: _Step) -> None:
@@ -191,9 +191,3 @@ class FlatNetwork(_Waiting, flat.FlatNetwork):
 
 def _attached(task: Task) -> list[Vif]:
     return vifs.on(vifs.all_holders(task), 'tenant', 'tenant')
-
-
-def _of_ramdisk(task: Task, purpose: str) -> list[Vif]:
-    """Rescue, servicing and inspection have the rules of provisioning."""
-    network: Network = 'cleaning' if purpose == 'cleaning' else 'provisioning'
-    return vifs.on(task.ports, purpose, network)

@@ -10,6 +10,14 @@ Network = Literal['tenant', 'provisioning', 'cleaning']
 
 # In the node's driver_internal_info.
 _LEAVING = 'doctor_leaving_vifs'
+# Ironic's word for each ramdisk, and the network whose rules it has.
+_RAMDISKS: dict[str, Network] = {
+    'cleaning': 'cleaning',
+    'provisioning': 'provisioning',
+    'rescuing': 'provisioning',
+    'servicing': 'provisioning',
+    'inspection': 'provisioning',
+}
 
 
 class Vif(NamedTuple):
@@ -26,6 +34,16 @@ def on(holders: Iterable[Any], purpose: str, network: Network) -> list[Vif]:
         for holder in holders
         if (id := holder.internal_info.get(f'{purpose}_vif_port_id'))
     ]
+
+
+def of_ramdisk(holders: Iterable[Any], purpose: str) -> list[Vif]:
+    return on(holders, purpose, _RAMDISKS[purpose])
+
+
+def to_boot_by(task: Task, purpose: str) -> list[Vif]:
+    """Beside those for PXE, Ironic may plug in others, with no address."""
+    for_pxe = [port for port in task.ports if port.pxe_enabled]
+    return of_ramdisk(for_pxe, purpose) or of_ramdisk(task.ports, purpose)
 
 
 def all_holders(task: Task) -> list[Any]:
@@ -64,6 +82,18 @@ def leaving(task: Task) -> list[Vif]:
 def note_leaving(task: Task, vifs: Iterable[Vif]) -> None:
     by_id = {vif.id: vif for vif in (*leaving(task), *vifs)}
     _store(task, list(by_id.values()))
+
+
+def disown_ramdisks(task: Task) -> None:
+    """A conductor that dies leaves a ramdisk's VIFs in place for good."""
+    for holder in all_holders(task):
+        for purpose in _RAMDISKS:
+            if left := of_ramdisk([holder], purpose):
+                note_leaving(task, left)
+                info = dict(holder.internal_info)
+                del info[f'{purpose}_vif_port_id']
+                holder.internal_info = info
+                holder.save()
 
 
 def cross_off(task: Task, ids: Sequence[str]) -> None:

@@ -44,7 +44,7 @@ class DoctorMechanismDriver(api.MechanismDriver):
             blocks.put_on(context.plugin_context, port['id'])
 
     def update_port_precommit(self, context: Any) -> None:
-        before, after = context.original, context.current
+        before, after = context.original or context.current, context.current
         if self._selection.may_be_held(after):
             if is_bound_anew(before, after):
                 blocks.put_on(context.plugin_context, after['id'])
@@ -58,7 +58,7 @@ class DoctorMechanismDriver(api.MechanismDriver):
     delete_port_postcommit = create_port_postcommit
 
     def update_port_postcommit(self, context: Any) -> None:
-        before, after = context.original, context.current
+        before, after = context.original or context.current, context.current
         if any(map(self._selection.may_be_held, (before, after))):
             anew = is_bound_anew(before, after)
             revision = before.get('revision_number', -1) if anew else -1

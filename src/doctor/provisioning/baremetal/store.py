@@ -17,7 +17,7 @@ from doctor.provisioning.baremetal.forms import (
 from doctor.provisioning.baremetal.handlers import Outcome
 from doctor.provisioning.baremetal.states import Signal, State, advance
 from doctor.provisioning.baremetal.tables import nodes, ports, waits
-from doctor.provisioning.baremetal.wait import Decision, Wait
+from doctor.provisioning.baremetal.wait import Decision, Wait, tidies_up_after
 
 LOG = logging.getLogger(__name__)
 
@@ -117,7 +117,10 @@ def record(
     tx: Transaction, node: Node, decision: Decision, now: datetime
 ) -> State:
     """Store a decision about the open wait of a locked node."""
-    state = advance(node.state, _SIGNALS[decision.outcome])
+    signal, reason = _SIGNALS[decision.outcome], decision.reason
+    if signal is Signal.CONTINUE and (failure := _standing_failure(tx, node)):
+        signal, reason = Signal.FAIL, failure.reason
+    state = advance(node.state, signal)
     over = decision.outcome is not Outcome.WAITING
     tx.execute(
         waits.update()
@@ -133,7 +136,7 @@ def record(
         node.id,
         state=state,
         waiting_for=decision.waiting_for,
-        reason=decision.reason,
+        reason=reason,
         wait_id=None if over else node.wait_id,
         changed_at=now if over else node.changed_at,
     )
@@ -141,11 +144,17 @@ def record(
         failed = decision.outcome is Outcome.FAILED
         level = logging.WARNING if failed else logging.INFO
         tx.after_commit(
-            lambda: LOG.log(
-                level, 'Node %s is %s: %s', node.id, state, decision.reason
-            )
+            lambda: LOG.log(level, 'Node %s is %s: %s', node.id, state, reason)
         )
     return state
+
+
+def _standing_failure(tx: Transaction, node: Node) -> Wait | None:
+    """The failed wait that the node's open one only tidies up after."""
+    query = sa.select(waits).filter_by(node_id=node.id)
+    rows = tx.execute(query.order_by(waits.c.started_at.desc()).limit(2))
+    latest = [Wait(**row._asdict()) for row in rows]
+    return latest[1] if len(latest) == 2 and tidies_up_after(*latest) else None
 
 
 def _replace_ports(

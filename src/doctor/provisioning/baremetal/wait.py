@@ -82,6 +82,16 @@ def decide(
     return Decision(Outcome.FAILED, reason, [])
 
 
+def tidies_up_after(wait: Wait, earlier: Wait) -> bool:
+    """Ironic takes a ramdisk's ports away when they have failed."""
+    undoing = [name.replace('add_', 'remove_', 1) for name in earlier.handlers]
+    return (
+        earlier.outcome is Outcome.FAILED
+        and earlier.operation is wait.operation
+        and wait.handlers == undoing != earlier.handlers
+    )
+
+
 def _ask(
     handler: Handler | None,
     wait: Wait,
