@@ -120,6 +120,7 @@ def test_cleaning_deploy_and_tear_down_wait_for_the_switch(doctor, enroll):
     assert {(p['kind'], p['network_status']) for p in ports} == {
         ('port', 'DOWN'),
         ('portgroup', 'DOWN'),
+        ('port', 'DELETED'),  # the bond's member, which only ramdisks use
         ('port', None),
     }
 
