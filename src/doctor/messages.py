@@ -7,6 +7,7 @@ import pydantic
 
 from doctor.core.bus import Message
 from doctor.inventory.model import Flavor, Server
+from doctor.inventory.subjects import Rule, Status, Subject, key_of
 
 INSPECTOR = 'inspector'
 NOTIFIER = 'notifier'
@@ -24,22 +25,31 @@ Outcome = Literal[
 ]
 
 
-class HostReported(Message, frozen=True):
-    """A monitor says that a host is down, or up again."""
+class Reported(Message, frozen=True):
+    """A monitor says that something is down, may be, or is up again."""
 
-    type = 'host.reported.v1'
+    type = 'fault.reported.v1'
     consumers = (INSPECTOR,)
 
     report_id: str
-    host: str
     witness: str
-    down: bool
-    fenced: bool
     received_at: datetime
+    status: Status
+    subject: Subject
+    fault_type: str = HOST_DOWN
+    rule: Rule = Rule()
+    fenced: bool = False
+    # Which of the witness's checks it is. An `up` takes back only that one.
+    check: str = ''
+    remark: str = ''  # the monitor's own text, for administrators
+
+    @property
+    def key(self) -> str:
+        return key_of(self.fault_type, self.rule, self.subject)
 
     @property
     def urgent(self) -> bool:
-        return self.down
+        return self.status != 'up'
 
 
 class FaultChanged(Message, frozen=True):
@@ -48,7 +58,7 @@ class FaultChanged(Message, frozen=True):
     type = 'fault.changed.v1'
     consumers = (INSPECTOR,)
 
-    host: str
+    host: str  # empty if the fault has none
 
 
 class NamedServer(pydantic.BaseModel, frozen=True):
@@ -82,7 +92,8 @@ class FailedServer(NamedServer, frozen=True):
 class HostNews(pydantic.BaseModel, frozen=True):
     """The physical side of a fault, which only administrators may hear."""
 
-    host: str
+    subject: Subject
+    rule: Rule
     detail: str
     server_ids: list[str]
 
@@ -110,16 +121,48 @@ class ServersFailed(FaultNews, frozen=True):
 
 
 class FollowUp(FaultNews, frozen=True):
-    """Later news of servers that failed."""
+    """News of servers other than their failure."""
 
     type = 'servers.follow_up.v1'
 
-    stage: Literal['confirmed', 'retracted', 'cleared']
+    stage: Literal['suspected', 'confirmed', 'retracted', 'cleared']
     servers: list[NamedServer]
 
     @property
     def urgent(self) -> bool:
         return False
+
+
+class NamedPort(pydantic.BaseModel, frozen=True):
+    """A port as its owner may see it, so without its host."""
+
+    id: str
+    name: str
+    project_id: str
+    network_id: str
+    device_id: str
+    device_owner: str
+    outcome: str | None = None  # once the fault is over for it
+
+
+class PortNews(Message, frozen=True):
+    """Of the ports that a fault cuts off, for their owners."""
+
+    type = 'ports.news.v1'
+    consumers = (NOTIFIER,)
+
+    fault_id: str
+    fault_type: str
+    opened_at: datetime
+    at: datetime
+    stage: Literal['suspected', 'opened', 'retracted', 'cleared']
+    ports: list[NamedPort]
+    # Their projects each hear of them in one event.
+    listed: list[NamedPort] = []
+
+    @property
+    def urgent(self) -> bool:
+        return self.stage == 'opened'
 
 
 class ProvisioningEvent(pydantic.BaseModel, frozen=True):

@@ -25,7 +25,11 @@ class Lab:
         doctor.configure(
             service_credentials=account,
             keystone_authtoken=account,
-            inspector={'snapshot_interval': 3600, 'resolve_host_names': False},
+            inspector={
+                'snapshot_interval': 3600,
+                'quiet_period': 1,
+                'resolve_host_names': False,
+            },
             notifier={'allowed_networks': '127.0.0.1/32'},
         )
 

@@ -97,7 +97,7 @@ def test_what_cannot_be_acted_on_is_recorded_and_shown(world_on_each_database):
             strange,
             event('compute1.other.example'),
             event('compute1', 'flapping'),
-            DOWN | {'type': 'compute.host.nic.error'},
+            DOWN | {'type': 'compute.host.sulks'},
             {'type': 'compute.host.down'},
         ]
     )

@@ -60,7 +60,7 @@ class World(contextlib.ExitStack):
         self.enter_context(doctor)
         register_doors(self.sim, doctor.api, doctor.monitor)
         doctor.configure(**settings_for(self.sim))
-        doctor.configure(inspector={'poll_interval': 0.05})
+        doctor.configure(inspector={'poll_interval': 0.05, 'quiet_period': 0})
         self.token = doctor.add_monitor('watch')
         self.operator = Client(self.login('admin'))
 

@@ -6,9 +6,11 @@ from typing import Literal
 from doctor.client.baremetal import BaremetalCalls
 from doctor.client.blocks import BlockCalls
 from doctor.client.connection import ClientError, Json, quoted
+from doctor.client.domains import DomainCalls
+from doctor.client.ports import PortCalls
 
 
-class Client(BaremetalCalls, BlockCalls):
+class Client(BaremetalCalls, BlockCalls, DomainCalls, PortCalls):
     def report(
         self,
         host: str,

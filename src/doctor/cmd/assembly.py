@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable
 
 from oslo_config import cfg
 
+import doctor.inspector.domains.api
+import doctor.inspector.links.api
 import doctor.inspector.service
+import doctor.monitor.probes.service
 import doctor.notifier.service
 import doctor.provisioning.baremetal.service
 import doctor.provisioning.blocks.service
@@ -34,10 +37,11 @@ def _monitor(runtime: Runtime) -> list[Part]:
     if auth.is_configured(conf):  # monitors' own tokens need none
         keystone = auth.Keystone(conf, list_rules())
     intake, keyring = Intake(runtime), Keyring(runtime.db)
-    reports = MonitorDoor(keyring, intake, keystone)
+    reports = MonitorDoor(conf, keyring, intake, keystone)
     routes = [*reports.routes(), *EventsDoor(runtime).routes(reports.admit)]
     door = app.create('doctor-monitor', runtime.db, routes)
-    return [intake, keyring, Server(door, conf, 'monitor')]
+    probes = doctor.monitor.probes.service.parts(runtime, intake)
+    return [intake, keyring, Server(door, conf, 'monitor'), *probes]
 
 
 def _api(runtime: Runtime) -> list[Part]:
@@ -45,6 +49,8 @@ def _api(runtime: Runtime) -> list[Part]:
     routes = [
         *alarms_api.routes(runtime, keystone),
         *InspectorApi(runtime).routes(keystone),
+        *doctor.inspector.domains.api.routes(runtime, keystone),
+        *doctor.inspector.links.api.routes(runtime, keystone),
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),

@@ -10,8 +10,10 @@ from doctor.client import (
     alarm_commands,
     base,
     block_commands,
+    domain_commands,
     fault_commands,
     node_commands,
+    port_commands,
 )
 from doctor.cmd import local_commands
 
@@ -34,7 +36,9 @@ _COMMANDS: dict[str, type[Command]] = {
     'secret rotate': alarm_commands.SecretRotate,
     'secret show': alarm_commands.SecretShow,
     **block_commands.COMMANDS,
+    **domain_commands.COMMANDS,
     **node_commands.COMMANDS,
+    **port_commands.COMMANDS,
 }
 
 

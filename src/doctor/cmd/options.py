@@ -7,10 +7,16 @@ from oslo_config import cfg
 from oslo_log import log
 from oslo_policy.policy import RuleDefault
 
+import doctor.inspector.domains.options
+import doctor.inspector.domains.policy
+import doctor.inspector.links.options
+import doctor.inspector.links.policy
 import doctor.inspector.options
 import doctor.inspector.policy
+import doctor.monitor.formats.options
 import doctor.monitor.options
 import doctor.monitor.policy
+import doctor.monitor.probes.options
 import doctor.notifier.options
 import doctor.notifier.policy
 import doctor.provisioning.baremetal.options
@@ -27,19 +33,19 @@ _OWN: list[config.Sections] = [
     {'api': listen_options(port=12340)},
     notifications.OPTIONS,
     doctor.monitor.options.OPTIONS,
+    doctor.monitor.formats.options.OPTIONS,
+    doctor.monitor.probes.options.OPTIONS,
     doctor.inspector.options.OPTIONS,
+    doctor.inspector.links.options.OPTIONS,
+    doctor.inspector.domains.options.OPTIONS,
     doctor.notifier.options.OPTIONS,
     block_options.OPTIONS,
     doctor.provisioning.baremetal.options.OPTIONS,
 ]
 # No library has options in these, so an unknown one is a mistake.
-_STRICT_SECTIONS = (
-    'api',
-    'monitor',
-    'inspector',
-    'notifier',
-    'provisioning',
-    'baremetal',
+_STRICT_SECTIONS = sorted(
+    {section for sections in _OWN for section in sections}
+    - {'DEFAULT', 'database', *session.SERVICES}
 )
 _QUIET_LIBRARIES = ['alembic=WARN', 'waitress=WARN', 'waitress.queue=ERROR']
 
@@ -84,6 +90,8 @@ def list_rules() -> list[RuleDefault]:
     return [
         *doctor.monitor.policy.RULES,
         *doctor.inspector.policy.RULES,
+        *doctor.inspector.links.policy.RULES,
+        *doctor.inspector.domains.policy.RULES,
         *doctor.notifier.policy.RULES,
         *doctor.provisioning.blocks.policy.RULES,
         *doctor.provisioning.baremetal.policy.RULES,

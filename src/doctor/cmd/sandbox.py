@@ -112,7 +112,11 @@ def settings_for(simulator: Simulator) -> Settings:
         'keystone_authtoken': account
         | {'www_authenticate_uri': simulator.auth_url},
         'nova': {'report_interval': 1},
-        'inspector': {'poll_interval': 0.2, 'resolve_host_names': False},
+        'inspector': {
+            'poll_interval': 0.2,
+            'quiet_period': 1,
+            'resolve_host_names': False,
+        },
         'notifier': {'allowed_networks': '127.0.0.0/8,::1'},
     }
 

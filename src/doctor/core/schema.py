@@ -4,6 +4,7 @@ import enum
 from datetime import UTC, datetime
 from typing import Any
 
+import pydantic
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 from sqlalchemy.sql.schema import SchemaItem
@@ -51,6 +52,23 @@ class Time(sa.TypeDecorator[datetime]):
         self, value: datetime | None, dialect: sa.Dialect
     ) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class Record(sa.TypeDecorator[pydantic.BaseModel]):
+    """A pydantic model, stored as JSON text."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, model: type[pydantic.BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
+        return value.model_dump_json()
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return self.model.model_validate_json(value)
 
 
 def word_of(kind: type[enum.Enum]) -> sa.Enum:

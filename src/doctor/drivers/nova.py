@@ -85,6 +85,14 @@ class Nova:
             service = self._client.services.force_down(service_id, forced_down)
             return _parse_service(service.to_dict())
 
+    def set_disabled(self, service_id: str, reason: str | None) -> None:
+        """Without a reason, enable it."""
+        with _calling_nova():
+            if reason is None:
+                self._client.services.enable(service_id)
+            else:
+                self._client.services.disable_log_reason(service_id, reason)
+
     def list_servers(self, host: str | None = None) -> Iterator[Server]:
         """Yield the servers of all projects, fetching pages as needed.
 

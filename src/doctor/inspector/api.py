@@ -16,18 +16,25 @@ from doctor.core.http.errors import (
 )
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
-from doctor.inspector import evidence, ledger, policy, queries, views
+from doctor.inspector import (
+    describing,
+    evidence,
+    ledger,
+    policy,
+    queries,
+    views,
+)
 from doctor.inspector.fault import Fault, State
-from doctor.inspector.server_plan import Affected
 from doctor.inspector.tables import faults
 from doctor.inventory import queries as inventory
 from doctor.inventory.model import Host
+from doctor.inventory.subjects import Scope
 from doctor.messages import FaultChanged
-from doctor.notifier import queries as notifier
 
 
 class FaultFilter(inputs.Page):
     host: inputs.Name | None = None
+    scope: Scope | None = None
     state: State | None = None
     open: bool | None = None
 
@@ -62,10 +69,10 @@ class InspectorApi:
             counts = inventory.count_servers(
                 connection, [h.name for h in hosts]
             )
-            faulty = {f.host: f for f in queries.open_faults(connection)}
+            open_faults = queries.open_faults(connection)
         return views.HostList(
             hosts=[
-                _summary(host, faulty.get(host.name), counts.get(host.name, 0))
+                _summary(host, open_faults, counts.get(host.name, 0))
                 for host in hosts
             ]
         )
@@ -80,30 +87,36 @@ class InspectorApi:
                     f'Nova has no compute host called {host!r}'
                 )
             servers = sorted(inventory.servers(connection, found.name))
-            fault = queries.open_fault(connection, found.name)
+            open_faults = queries.open_faults(connection)
         return views.HostDetail.model_validate(
-            dict(_summary(found, fault, len(servers)), servers=servers)
+            dict(_summary(found, open_faults, len(servers)), servers=servers)
         )
 
     def list_faults(
         self, caller: Caller, query: FaultFilter
     ) -> views.FaultList:
-        """List faults, newest first."""
+        """List faults, newest first; those in a domain's only by host."""
         caller.require(policy.READ_FAULTS)
         select = queries.FAULTS
         with self._db.read() as connection:
             if query.host is not None:
                 host = self._resolve(connection, query.host)
                 select = select.where(faults.c.host == host)
+            else:
+                select = select.where(faults.c.part_of.is_(None))
+            if query.scope is not None:
+                select = select.where(faults.c.scope == query.scope)
             if query.state is not None:
                 select = select.where(faults.c.state == query.state)
             if query.open is not None:
-                is_open = faults.c.open_host.is_not(None)
+                is_open = faults.c.open_key.is_not(None)
                 select = select.where(is_open if query.open else ~is_open)
             rows = paging.newest_first(
                 connection, select, query, faults.c.id, faults.c.opened_at
             )
-        return views.FaultList.model_validate({'faults': rows})
+        return views.FaultList(
+            faults=[describing.summary(queries.as_fault(r)) for r in rows]
+        )
 
     def show_fault(self, caller: Caller, fault_id: str) -> views.FaultDetail:
         """Show a fault with its servers, timeline and deliveries."""
@@ -113,8 +126,12 @@ class InspectorApi:
     def confirm(
         self, caller: Caller, fault_id: str, body: OperatorsWord
     ) -> views.FaultDetail:
-        """Vouch that the host is off, so that Doctor may act on Nova."""
+        """Vouch that the host, or each of a domain's, is off."""
         caller.require(policy.CONFIRM)
+        with self._db.read() as connection:
+            fault = _find(connection, fault_id)
+        if not (fault.fails and fault.scope in (Scope.HOST, Scope.DOMAIN)):
+            raise ConflictError(f'fault {fault.id} has no host down')
         return self._apply(evidence.confirmed, caller, fault_id, body)
 
     def clear(
@@ -135,32 +152,24 @@ class InspectorApi:
 
         def work(tx: Transaction) -> None:
             fault = _find(tx.connection, fault_id)
-            current = ledger.lock(tx, fault.host)
+            current = ledger.lock(tx, fault.key)
             if current is None or current.id != fault.id:
                 raise ConflictError(f'fault {fault.id} is already cleared')
             if current.state is State.RESTORING:
                 raise ConflictError(
                     f'{fault.host} is back; report it if it is down again'
                 )
-            self._faults.save(
-                tx, rule(current, caller.name, reason, clock.now())
-            )
-            self._outbox.send(tx, FaultChanged(host=fault.host))
+            for each in [current, *_lock_members(tx, current)]:
+                changed = rule(each, caller.name, reason, clock.now())
+                self._faults.save(tx, changed)
+                self._outbox.send(tx, FaultChanged(host=each.host))
 
         self._db.write(work)
         return self._detail(fault_id)
 
     def _detail(self, fault_id: str) -> views.FaultDetail:
         with self._db.read() as connection:
-            fault = _find(connection, fault_id)
-            return views.FaultDetail.model_validate(
-                dict(
-                    vars(fault),
-                    servers=_servers(connection, fault),
-                    timeline=queries.notes(connection, fault.id),
-                    deliveries=notifier.deliveries_of(connection, fault.id),
-                )
-            )
+            return describing.detail(connection, _find(connection, fault_id))
 
     def _resolve(self, connection: sa.Connection, name: str) -> str:
         """A name that Nova no longer knows stays as it is, for old faults."""
@@ -178,26 +187,28 @@ def _find(connection: sa.Connection, fault_id: str) -> Fault:
     raise NotFoundError(f'there is no fault {fault_id}')
 
 
-def _servers(
-    connection: sa.Connection, fault: Fault
-) -> list[dict[str, object]]:
-    told = queries.heard(connection, fault.id).servers
-    untouched = {
-        id: Affected(id, t.server.name, t.server.project_id)
-        for id, t in told.items()
+def _lock_members(tx: Transaction, fault: Fault) -> list[Fault]:
+    """Those of a domain's hosts that are not known to be back."""
+    hosts = {
+        member.host for member in queries.members(tx.connection, fault.id)
     }
-    records = untouched | queries.affected(connection, fault.id)
     return [
-        dict(vars(record), told_at=told[id].at if id in told else None)
-        for id, record in sorted(records.items())
+        member
+        for host in sorted(hosts)
+        if (member := ledger.lock(tx, host))
+        and member.part_of == fault.id
+        and member.state is not State.RESTORING
     ]
 
 
-def _summary(host: Host, fault: Fault | None, count: int) -> views.HostSummary:
+def _summary(host: Host, faults: list[Fault], count: int) -> views.HostSummary:
+    own = [fault for fault in faults if fault.host == host.name]
+    outage = next((fault for fault in own if fault.rule.is_outage), None)
     return views.HostSummary(
         name=host.name,
         aliases=list(host.aliases),
-        state=fault.state if fault else 'ok',
-        fault_id=fault.id if fault else None,
+        state=outage.state if outage else 'ok',
+        fault_id=outage.id if outage else None,
+        other_fault_ids=[fault.id for fault in own if fault is not outage],
         server_count=count,
     )

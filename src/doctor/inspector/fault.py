@@ -6,8 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Final, NamedTuple
 
+from doctor.inventory.subjects import Response, Rule, Scope, Subject
+
 
 class State(enum.StrEnum):
+    SILENCED = 'silenced'
+    SUSPECTED = 'suspected'
+    OPEN = 'open'  # what AWAITING_FENCE is to a host, for all else
     AWAITING_FENCE = 'awaiting_fence'
     FENCED = 'fenced'
     RECOVERING = 'recovering'
@@ -16,6 +21,8 @@ class State(enum.StrEnum):
 
 
 class Signal(enum.Enum):
+    UNSILENCED = enum.auto()
+    SUSPECTED = enum.auto()
     REPORTED_DOWN = enum.auto()
     PROVED_OFF = enum.auto()
     PROOF_VOIDED = enum.auto()
@@ -25,12 +32,19 @@ class Signal(enum.Enum):
 
 
 TRANSITIONS: Final[Mapping[tuple[State, Signal], State]] = {
+    (State.SILENCED, Signal.UNSILENCED): State.SUSPECTED,
+    (State.SILENCED, Signal.PROVED_OFF): State.FENCED,
+    (State.SUSPECTED, Signal.REPORTED_DOWN): State.AWAITING_FENCE,
+    (State.SUSPECTED, Signal.PROVED_OFF): State.FENCED,
+    (State.SUSPECTED, Signal.SEEMS_BACK): State.RECOVERING,
+    (State.OPEN, Signal.SEEMS_BACK): State.RECOVERING,
     (State.AWAITING_FENCE, Signal.PROVED_OFF): State.FENCED,
     (State.AWAITING_FENCE, Signal.SEEMS_BACK): State.RECOVERING,
     (State.AWAITING_FENCE, Signal.IS_BACK): State.RESTORING,
     (State.FENCED, Signal.PROOF_VOIDED): State.AWAITING_FENCE,
     # No way from FENCED to RESTORING: first the proof must be void.
     (State.FENCED, Signal.SEEMS_BACK): State.RECOVERING,
+    (State.RECOVERING, Signal.SUSPECTED): State.SUSPECTED,
     (State.RECOVERING, Signal.REPORTED_DOWN): State.AWAITING_FENCE,
     (State.RECOVERING, Signal.PROVED_OFF): State.FENCED,
     (State.RECOVERING, Signal.IS_BACK): State.RESTORING,
@@ -38,13 +52,17 @@ TRANSITIONS: Final[Mapping[tuple[State, Signal], State]] = {
 }
 
 # Owners are told in these states.
-DOWN: Final = (State.AWAITING_FENCE, State.FENCED)
+DOWN: Final = (State.OPEN, State.AWAITING_FENCE, State.FENCED)
 
-_ON_ARRIVAL: Final = {
+REASONS: Final = {
+    State.SILENCED: 'a silence covers it: nobody is told, and nothing is done',
+    State.SUSPECTED: 'too few witnesses say that it is down; nothing is done',
+    State.OPEN: 'waits for its witnesses to say that it is over',
     State.AWAITING_FENCE: 'awaits a fence: Doctor changes nothing in Nova '
     'until the host is known to be off; `doctor fault confirm` vouches for it',
     State.FENCED: 'the host is known to be off',
-    State.RECOVERING: 'waits for Nova to have a fresh heartbeat from the host',
+    State.RECOVERING: 'waits for Nova to have a fresh heartbeat from the '
+    'host, and for the quiet period',
     State.RESTORING: 'the host is back; Doctor is undoing what it did',
 }
 
@@ -56,6 +74,15 @@ class ForceDown(enum.StrEnum):
     ASKED = 'asked'  # an intent: the flag may be either way
     DONE = 'done'
     LIFTING = 'lifting'  # an intent too
+
+
+class Disabling(enum.StrEnum):
+    """Doctor's own part in keeping new servers off a degraded host."""
+
+    NONE = 'none'
+    ASKED = 'asked'  # an intent
+    DONE = 'done'
+    OVERRULED = 'overruled'  # an operator has decided since
 
 
 class Note(NamedTuple):
@@ -70,16 +97,25 @@ class Note(NamedTuple):
 @dataclass(frozen=True)
 class Fault:
     id: str
+    key: str  # no two open faults have the same; an outage's is its host
     type: str
-    host: str
+    rule: Rule
+    subject: Subject
     opened_at: datetime
     last_down_at: datetime  # when it was last reported or confirmed
-    state: State = State.AWAITING_FENCE
-    reason: str = _ON_ARRIVAL[State.AWAITING_FENCE]
+    state: State
+    reason: str
     problem: str | None = None  # what keeps the next step from being taken
     closed_at: datetime | None = None
     reports: int = 0
-    withdrawn: bool = False  # nobody says any longer that the host is down
+    withdrawn: bool = False  # nobody says any longer that it is down
+    established: bool = False  # it has been more than a suspicion
+    quiet_until: datetime | None = None  # it does not end sooner
+    disabling: Disabling = Disabling.NONE
+
+    # The fault of a domain, which covers this one of a host.
+    part_of: str | None = None
+    folded_late: bool = False  # its owners know it under its own id
 
     # The latest proof. It holds only in the state FENCED.
     fenced_at: datetime | None = None
@@ -103,6 +139,31 @@ class Fault:
 
     notes: tuple[Note, ...] = ()  # not yet stored
 
+    @property
+    def host(self) -> str:
+        return self.subject.host
+
+    @property
+    def scope(self) -> Scope:
+        return self.rule.scope
+
+    @property
+    def fails(self) -> bool:
+        """Whether it concerns owners, and not the administrators alone."""
+        return self.rule.response is Response.FAIL
+
+    @property
+    def told_as(self) -> str:
+        """The id that its events carry."""
+        return self.id if self.folded_late else self.part_of or self.id
+
+    @property
+    def has_disabled(self) -> bool:
+        return self.disabling in (Disabling.ASKED, Disabling.DONE)
+
+    def is_quiet(self, now: datetime) -> bool:
+        return self.quiet_until is None or self.quiet_until <= now
+
     def force_may_land(self, now: datetime) -> bool:
         until = self.force_may_land_until
         return until is not None and now < until
@@ -117,10 +178,19 @@ class Fault:
         state = TRANSITIONS.get((self.state, signal), self.state)
         if state is self.state:
             return self
+        return self.noting(at, step, detail).arriving(state, at, detail)
+
+    def arriving(self, state: State, at: datetime, detail: str) -> 'Fault':
+        if state is State.AWAITING_FENCE and not self.rule.is_outage:
+            state = State.OPEN
+        reason = REASONS.get(state, detail)
+        if state is State.RECOVERING and self.fenced_at is None:
+            reason = 'seems over, and must stay so for the quiet period'
         return replace(
-            self.noting(at, step, detail),
+            self,
             state=state,
-            reason=_ON_ARRIVAL.get(state, detail),
+            reason=reason,
             problem=None,
+            established=self.established or state in DOWN,
             closed_at=at if state is State.CLEARED else None,
         )

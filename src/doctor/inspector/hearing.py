@@ -2,117 +2,186 @@
 
 import logging
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-
-import sqlalchemy as sa
+from datetime import timedelta
 
 from doctor.core import clock
-from doctor.core.database import LostRaceError, Transaction
-from doctor.inspector import evidence, ledger, queries
-from doctor.inspector.evidence import Testimony
+from doctor.core.database import Transaction
+from doctor.core.runtime import Runtime
+from doctor.inspector import (
+    evidence,
+    folding,
+    ledger,
+    queries,
+    silences,
+    testimony,
+)
+from doctor.inspector.evidence import Everyone
 from doctor.inspector.fault import DOWN, Fault, Signal, State
+from doctor.inspector.links.service import Links
 from doctor.inspector.server_plan import TO_REVIVE, Affected, Step
-from doctor.inspector.tables import testimony
 from doctor.inspector.telling import Teller
-from doctor.messages import HostReported
+from doctor.inspector.told import Heard
+from doctor.inventory.subjects import Scope
+from doctor.messages import Reported
 
 LOG = logging.getLogger(__name__)
 
-# Seconds for which the alarms have the processors before work on Nova starts.
+# Seconds for which the alarms have the processors before slow work starts.
 _HEAD_START = 0.1
-
-_ABOUT_HOST = sa.select(
-    testimony.c.witness, testimony.c.down_at, testimony.c.up_at
-).where(testimony.c.host == sa.bindparam('host'))
-_REVISE = testimony.update().where(
-    testimony.c.host == sa.bindparam('about'),
-    testimony.c.witness == sa.bindparam('by'),
-    testimony.c.down_at.is_not_distinct_from(sa.bindparam('was_down_at')),
-    testimony.c.up_at.is_not_distinct_from(sa.bindparam('was_up_at')),
-)
 
 
 class Hearing:
     def __init__(
         self,
-        faults: ledger.Ledger,
+        runtime: Runtime,
         teller: Teller,
+        links: Links,
         wake: Callable[[str, float], None],
     ) -> None:
-        self._faults = faults
+        self._faults = ledger.Ledger(runtime.outbox)
+        self._quiet = timedelta(seconds=runtime.conf.inspector.quiet_period)
         self._teller = teller
+        self._links = links
         self._wake = wake
 
-    def hear(self, tx: Transaction, report: HostReported) -> None:
-        fault = ledger.lock(tx, report.host)
-        rows = tx.execute(_ABOUT_HOST, {'host': report.host})
-        before = {witness: Testimony(*times) for witness, *times in rows}
-        own = before.get(report.witness)
+    def hear(self, tx: Transaction, report: Reported) -> None:
+        if report.subject.ports and report.status == 'up':
+            for key, part in _by_fault_of_its_ports(tx, report).items():
+                self._hear(tx, key, part)
+        self._hear(tx, report.key, report)
+
+    def unsilence(self, tx: Transaction, fault: Fault) -> None:
+        """Let a locked fault take its course."""
+        everyone = testimony.about(tx.connection, fault.key)
+        changed = evidence.unsilenced(fault, everyone, clock.now())
+        word = folding.word_of(changed, changed.last_down_at)
+        self._save(tx, fault, changed, word, 'its silence has ended')
+
+    def _hear(
+        self,
+        tx: Transaction,
+        key: str,
+        report: Reported,
+        domain: Fault | None = None,
+    ) -> None:
+        """`domain` is the fault in whose name `report` was made."""
+        fault = ledger.lock(tx, key)
+        before = testimony.about(tx.connection, key)
         if fault and fault.state is not State.RESTORING:
-            self._add_to(tx, fault, report, before)
-        elif evidence.opens_a_fault(report, own or Testimony()):
-            self._open(tx, report, before, earlier=fault)
-            tx.after_commit(lambda: self._wake(report.host, _HEAD_START))
-        elif report.down:
+            self._add_to(tx, fault, report, before, domain)
+        elif evidence.opens_a_fault(report, before, fault):
+            self._open(tx, report, before, fault, domain)
+        elif report.status == 'down':
             LOG.info(
                 'Report %s was overtaken by a later one', report.report_id
             )
-        _store_testimony(tx, report, own)  # last, as the news goes ahead
+        testimony.add(tx, key, report, before)  # last, as the news goes ahead
 
     def _add_to(
         self,
         tx: Transaction,
         fault: Fault,
-        report: HostReported,
-        before: Mapping[str, Testimony],
+        report: Reported,
+        before: Everyone,
+        domain: Fault | None,
     ) -> None:
-        changed = evidence.reported(fault, report, before, clock.now())
+        now = clock.now()
+        changed = evidence.reported(fault, report, before, now, self._quiet)
+        if domain and report.status != 'up':
+            changed = folding.folded(changed, domain, now, late=True)
+        word = folding.passed_on(changed, report)
+        self._save(tx, fault, changed, word, _why(report))
+
+    def _save(
+        self,
+        tx: Transaction,
+        fault: Fault,
+        changed: Fault,
+        word: Reported | None,
+        why: str,
+    ) -> None:
         if fault.state in DOWN and changed.state not in DOWN:
             self._teller.catch_up(tx, fault)  # it is the last chance
+        is_news = (changed.state, changed.subject) != (
+            fault.state,
+            fault.subject,
+        )
+        if is_news:
+            tx.after_commit(lambda: self._wake(fault.host, _HEAD_START))
+        # A server may have run again since, and a domain have gained hosts.
+        if is_news or fault.scope in (Scope.SERVER, Scope.DOMAIN):
+            changed = self._spread(tx, changed, word, why)
         self._faults.save(tx, changed)
-        if changed.state is not fault.state:
-            tx.after_commit(lambda: self._wake(report.host, 0))
 
     def _open(
         self,
         tx: Transaction,
-        report: HostReported,
-        before: Mapping[str, Testimony],
+        report: Reported,
+        before: Everyone,
         earlier: Fault | None,
+        domain: Fault | None,
     ) -> None:
-        servers = self._teller.running_on(report.host)
-        now = clock.now()
+        now, connection = clock.now(), tx.connection
         fault = evidence.opened(str(uuid.uuid4()), report, earlier)
-        fault = fault.noting(
-            now, 'opened', f'{len(servers)} server(s) affected'
+        servers = self._teller.owed(connection, fault, Heard()).concerned()
+        detail = f'{len(servers)} server(s) affected' if servers else None
+        fault = fault.noting(now, 'opened', detail or str(fault.subject))
+        # What is left of an earlier fault must be seen through.
+        silence = (
+            None if earlier else silences.covering(connection, fault, now)
         )
-        fault = evidence.reported(fault, report, before, now)
+        if silence:
+            fault = evidence.silenced(fault, str(silence), now)
+        if domain:
+            fault = folding.folded(fault, domain, now, late=bool(silence))
+        elif found := folding.domain_still_down(connection, before):
+            fault = folding.folded(fault, found, now, late=True)
+        fault = evidence.reported(fault, report, before, now, self._quiet)
         if earlier:
             ledger.add_servers(tx, fault, _still_in_error(tx, earlier))
             detail = f'the host failed again; fault {fault.id} takes over'
             ended = earlier.after(Signal.ENDED, now, 'cleared', detail)
             self._faults.save(tx, ended, still_down={s.id for s in servers})
-        told = self._teller.announce(tx, fault, servers, report.witness)
-        ledger.insert(tx, replace(fault, notes=(*fault.notes, *told)))
+        word = folding.passed_on(fault, report)
+        ledger.insert(tx, self._spread(tx, fault, word, _why(report), Heard()))
+        tx.after_commit(lambda: self._wake(fault.host, _HEAD_START))
+
+    def _spread(
+        self,
+        tx: Transaction,
+        fault: Fault,
+        word: Reported | None,
+        why: str,
+        heard: Heard | None = None,
+    ) -> Fault:
+        """Let all know whom the fault touches. `word` is for its hosts."""
+        if fault.scope is Scope.LINK and fault.fails:
+            fault = self._links.changed(tx, fault)
+        if word:
+            for report in folding.for_each_host(tx.connection, fault, word):
+                self._hear(tx, report.key, report, fault)
+        told = self._teller.tell(tx, fault, why, heard)
+        return replace(fault, notes=(*fault.notes, *told))
 
 
-def _store_testimony(
-    tx: Transaction, report: HostReported, own: Testimony | None
-) -> None:
-    word = (own or Testimony()).with_report(report)._asdict()
-    if own is None:
-        subject = {'host': report.host, 'witness': report.witness}
-        tx.insert(testimony, [subject | word])
-    elif not tx.changes(
-        _REVISE,
-        about=report.host,
-        by=report.witness,
-        was_down_at=own.down_at,
-        was_up_at=own.up_at,
-        **word,
-    ):
-        raise LostRaceError  # with no fault to lock, two can have read `own`
+def _why(report: Reported) -> str:
+    said = f'{report.witness} says that it is {report.status}'
+    return f'{said}: {report.remark}' if report.remark else said
+
+
+def _by_fault_of_its_ports(
+    tx: Transaction, report: Reported
+) -> dict[str, Reported]:
+    """Ports that went down together may come back in other lists."""
+    parts = {}
+    for fault in queries.open_faults(tx.connection, Scope.LINK):
+        ports = sorted({*fault.subject.ports} & {*report.subject.ports})
+        if ports and fault.key != report.key:
+            subject = report.subject.model_copy(update={'ports': tuple(ports)})
+            parts[fault.key] = report.model_copy(update={'subject': subject})
+    return dict(sorted(parts.items()))
 
 
 def _still_in_error(tx: Transaction, earlier: Fault) -> list[Affected]:

@@ -13,6 +13,7 @@ from doctor.inspector.tables import tellings
 from doctor.inspector.told import Heard, Said, Telling
 from doctor.inventory import queries as inventory
 from doctor.inventory.model import Server
+from doctor.inventory.subjects import Scope
 from doctor.messages import (
     FailedServer,
     FollowUp,
@@ -43,6 +44,21 @@ class Herald:
         self.notes: list[Note] = []
         self._outbox = outbox
         self._tx = tx
+        self._is_domain = fault.scope is Scope.DOMAIN
+
+    def suspected(self, servers: Sequence[Server], detail: str) -> None:
+        now = clock.now()
+        self._record(told.telling(now, Said.SUSPECTED, servers))
+        named = [self.heard.suspects[server.id].server for server in servers]
+        self._follow_up(
+            stage='suspected',
+            servers=named,
+            listed=named,
+            host_news=self.host_news(detail, [s.id for s in servers]),
+        )
+        if servers:
+            detail = f'the owners of {len(servers)} server(s), of a suspicion'
+            self.notes.append(Note(now, 'told', detail))
 
     def failed(
         self,
@@ -55,7 +71,7 @@ class Herald:
     ) -> None:
         """A project gets its list only when the news is `complete`."""
         now = clock.now()
-        log = [told.failed(now, servers)] if servers else []
+        log = [told.telling(now, Said.FAILED, servers)] if servers else []
         failed = [
             FailedServer.of(s).model_copy(update=novas_word) for s in servers
         ]
@@ -65,17 +81,15 @@ class Herald:
             earlier = sorted(self.heard.unlisted)
             listed = [self.heard.servers[id].server for id in earlier]
             listed += failed
-        if not (log or host_news):
+        if host_news:
+            log.append(Telling(now, Said.OPENED, []))
+        if not log:
             return
-        self._outbox.send_ahead(
-            self._tx,
-            ServersFailed(
-                **self._facts(),
-                servers=failed,
-                listed=listed,
-                host_news=host_news,
-            ),
-        )
+        news = self._share(servers=failed, listed=listed, host_news=host_news)
+        # A domain's transaction goes on for all its hosts.
+        is_last = not (self.fault.part_of or self._is_domain)
+        send = self._outbox.send_ahead if is_last else self._outbox.send
+        send(self._tx, ServersFailed(**news))
         self._record(*log)
         if servers:
             only = servers[0].id if len(servers) == 1 else None
@@ -86,7 +100,7 @@ class Herald:
         heard = self.heard
         down = [heard.servers[id].server for id in sorted(heard.unconfirmed)]
         detail = f'{self.fault.fenced_by} vouches that it is off'
-        host_news = None if heard.confirmed else self._host_news(detail)
+        host_news = None if heard.confirmed else self.host_news(detail)
         self._record(Telling(clock.now(), Said.CONFIRMED, []))
         self._follow_up(
             stage='confirmed', servers=down, listed=down, host_news=host_news
@@ -96,6 +110,8 @@ class Herald:
         """The fault goes on, but is over for these servers."""
         if outcomes:
             self._release(outcomes, 'cleared')
+        if self._is_domain:
+            return  # its hosts' faults have the notes
         self.notes += [
             Note(clock.now(), 'released', f'it is over: {outcome}', id)
             for id, outcome in outcomes.items()
@@ -103,9 +119,12 @@ class Herald:
 
     def ended(self, still_down: Collection[str]) -> None:
         """A new fault has taken over the servers in `still_down`."""
-        records = queries.affected(self._tx.connection, self.fault.id)
-        on_host = inventory.servers(self._tx.connection, self.fault.host)
-        in_error = {server.id for server in on_host if server.state == 'error'}
+        if not self.heard.count:
+            return  # nobody has heard of it
+        connection = self._tx.connection
+        records = queries.affected(connection, self.fault.id)
+        states = inventory.states(connection, self.heard.down)
+        in_error = {id for id in states if states[id] == 'error'}
         outcomes: dict[str, Outcome] = {}
         for id in self.heard.down:
             done = _OUTCOMES.get(records[id].step) if id in records else None
@@ -115,9 +134,26 @@ class Herald:
             )
         self._release(
             outcomes,
-            'cleared' if self.fault.fenced_at else 'retracted',
-            self._host_news(self.fault.reason),
+            'cleared' if self._was_real() else 'retracted',
+            self.host_news(self.fault.reason),
         )
+
+    def host_news(self, detail: str, ids: list[str] | None = None) -> HostNews:
+        return HostNews(
+            subject=self.fault.subject,
+            rule=self.fault.rule,
+            detail=detail,
+            server_ids=list(self.heard.servers) if ids is None else ids,
+        )
+
+    def _was_real(self) -> bool:
+        """Only a fence shows that a silent host was down."""
+        if self._is_domain and self.fault.fails:
+            members = queries.members(self._tx.connection, self.fault.id)
+            return any(member.fenced_at for member in members)
+        if self.fault.rule.is_outage:
+            return bool(self.fault.fenced_at)
+        return self.fault.established
 
     def _release(
         self,
@@ -138,7 +174,7 @@ class Herald:
         )
 
     def _follow_up(self, **news: Any) -> None:
-        self._outbox.send(self._tx, FollowUp(**self._facts(), **news))
+        self._outbox.send(self._tx, FollowUp(**self._share(**news)))
 
     def _record(self, *log: Telling) -> None:
         rows = []
@@ -148,15 +184,16 @@ class Herald:
             self.heard.add(telling)
         self._tx.insert(tellings, rows)
 
-    def _facts(self) -> dict[str, Any]:
+    def _share(self, **news: Any) -> dict[str, Any]:
+        """A domain's fault tells the projects, and its hosts' the servers."""
         fault = self.fault
-        return {
-            'fault_id': fault.id,
+        if self._is_domain:
+            news['servers'] = []
+        elif fault.told_as != fault.id and news.get('stage') != 'confirmed':
+            news['listed'] = []
+        return news | {
+            'fault_id': fault.told_as,
             'fault_type': fault.type,
             'opened_at': fault.opened_at,
             'at': clock.now(),
         }
-
-    def _host_news(self, detail: str) -> HostNews:
-        ids = list(self.heard.servers)
-        return HostNews(host=self.fault.host, detail=detail, server_ids=ids)

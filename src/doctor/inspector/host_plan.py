@@ -100,7 +100,7 @@ def _while_unsure(fault: Fault, rules: Rules, now: datetime) -> Decision:
         return hold
     # One heartbeat could be an operator's write, so alone it is not enough.
     deciding = latest if fault.withdrawn else fault.previous_heartbeat_at
-    if deciding and deciding > fault.last_down_at:
+    if deciding and deciding > fault.last_down_at and fault.is_quiet(now):
         reason = f'Nova has a fresh heartbeat, from {latest:%H:%M:%S} UTC'
         return Decision(Action.WELCOME_BACK, reason)
     return hold

@@ -20,7 +20,7 @@ LOG = logging.getLogger(__name__)
 # A write, because on Galera FOR UPDATE does not reach the other nodes.
 _LOCK = (
     faults.update()
-    .where(faults.c.open_host == sa.bindparam('locked_host'))
+    .where(faults.c.open_key == sa.bindparam('locked_key'))
     .values(version=faults.c.version + 1)
 )
 
@@ -37,7 +37,7 @@ class Ledger:
         self, tx: Transaction, fault: Fault, how: Callable[[Fault], Fault]
     ) -> Fault:
         """Apply `how` to the fault as it now stands, if it is still open."""
-        current = lock(tx, fault.host)
+        current = lock(tx, fault.key)
         if current is None or current.id != fault.id:
             raise FaultMovedOnError(fault.id)
         changed = how(current)
@@ -58,16 +58,16 @@ class Ledger:
         return replace(fault, notes=())
 
 
-def lock(tx: Transaction, host: str) -> Fault | None:
-    """The host's open fault, held until the transaction ends."""
-    if tx.changes(_LOCK, locked_host=host):
-        return queries.open_fault(tx.connection, host)
+def lock(tx: Transaction, key: str) -> Fault | None:
+    """The open fault with this key, held until the transaction ends."""
+    if tx.changes(_LOCK, locked_key=key):
+        return queries.open_fault(tx.connection, key)
     return None
 
 
 def require_unchanged(tx: Transaction, fault: Fault) -> Fault:
     """Lock the fault, provided that it has the same state and proof."""
-    current = lock(tx, fault.host)
+    current = lock(tx, fault.key)
     if current is None or _basis(current) != _basis(fault):
         raise FaultMovedOnError(fault.id)
     return current
@@ -111,12 +111,15 @@ def _basis(fault: Fault) -> tuple[object, ...]:
 
 def _columns(fault: Fault) -> dict[str, Any]:
     columns = {k: v for k, v in vars(fault).items() if k != 'notes'}
-    is_open = fault.state is not State.CLEARED
-    return columns | {'open_host': fault.host if is_open else None}
+    return columns | {
+        'host': fault.host,
+        'scope': fault.scope,
+        'open_key': None if fault.state is State.CLEARED else fault.key,
+    }
 
 
 def _log(fault: Fault, notes: Iterable[Note]) -> None:
     lines = (
-        f'{n.step} {n.server_id or fault.host}: {n.detail}' for n in notes
+        f'{n.step} {n.server_id or fault.subject}: {n.detail}' for n in notes
     )
     LOG.info('Fault %s: %s', fault.id, ' | '.join(lines))

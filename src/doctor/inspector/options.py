@@ -69,6 +69,21 @@ OPTIONS: Sections = {
             'monitor that sends no recoveries would leave it open, and the '
             "host's next failure would raise no alarm. 0: never.",
         ),
+        cfg.FloatOpt(
+            'quiet_period',
+            default=30,
+            min=0,
+            help='Seconds for which a fault must stay away before it ends, so '
+            'that what flaps is one fault.',
+        ),
+        cfg.FloatOpt(
+            'lapse_after',
+            default=86400,
+            min=0,
+            help='A warning, or a crash of one server, ends this many seconds '
+            'after its last report, as some monitors send no recoveries. '
+            '0: never.',
+        ),
         cfg.BoolOpt(
             'resolve_host_names',
             default=True,

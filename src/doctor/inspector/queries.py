@@ -9,6 +9,7 @@ from doctor.inspector.fault import Fault, Note
 from doctor.inspector.server_plan import Affected
 from doctor.inspector.tables import fault_servers, faults, tellings, timeline
 from doctor.inspector.told import Heard, Telling
+from doctor.inventory.subjects import Scope
 
 FAULTS = sa.select(*(c for c in faults.c if c.name in Fault.__annotations__))
 _AFFECTED = sa.select(*(c for c in fault_servers.c if c.name != 'fault_id'))
@@ -23,14 +24,29 @@ def fault(connection: sa.Connection, id: str) -> Fault | None:
     return as_fault(row) if row else None
 
 
-def open_fault(connection: sa.Connection, host: str) -> Fault | None:
-    row = connection.execute(FAULTS.where(faults.c.open_host == host)).first()
+def open_fault(connection: sa.Connection, key: str) -> Fault | None:
+    row = connection.execute(FAULTS.where(faults.c.open_key == key)).first()
     return as_fault(row) if row else None
 
 
-def open_faults(connection: sa.Connection) -> list[Fault]:
-    query = FAULTS.where(faults.c.open_host.is_not(None))
+def open_faults(connection: sa.Connection, *scopes: Scope) -> list[Fault]:
+    query = FAULTS.where(faults.c.open_key.is_not(None))
+    if scopes:
+        query = query.where(faults.c.scope.in_(scopes))
     return [as_fault(row) for row in connection.execute(query)]
+
+
+def outages(connection: sa.Connection) -> list[Fault]:
+    """The open faults that are about a whole host being down."""
+    query = FAULTS.where(faults.c.open_key == faults.c.host)
+    return [as_fault(row) for row in connection.execute(query)]
+
+
+def members(connection: sa.Connection, fault_id: str) -> list[Fault]:
+    """The hosts' faults that are part of a domain's, oldest first."""
+    query = FAULTS.where(faults.c.part_of == fault_id)
+    rows = connection.execute(query.order_by(faults.c.opened_at, faults.c.key))
+    return [as_fault(row) for row in rows]
 
 
 def affected(connection: sa.Connection, fault_id: str) -> dict[str, Affected]:
@@ -41,16 +57,16 @@ def affected(connection: sa.Connection, fault_id: str) -> dict[str, Affected]:
 
 
 def fault_at(connection: sa.Connection, host: str, at: datetime) -> str | None:
-    """The id of the fault that a host had at some moment."""
-    query = sa.select(faults.c.id).where(
+    """The id in the events of the outage that a host had at some moment."""
+    query = FAULTS.where(
         faults.c.host == host,
+        faults.c.key == host,
+        faults.c.established,
         faults.c.opened_at <= at,
         faults.c.closed_at.is_(None) | (faults.c.closed_at >= at),
     )
-    id: str | None = connection.scalar(
-        query.order_by(faults.c.opened_at.desc())
-    )
-    return id
+    row = connection.execute(query.order_by(faults.c.opened_at.desc())).first()
+    return as_fault(row).told_as if row else None
 
 
 def heard(connection: sa.Connection, fault_id: str) -> Heard:

@@ -45,7 +45,7 @@ class Reconciler:
 
     def _dispatch(self) -> float:
         with self._db.read() as connection:
-            hosts = {fault.host for fault in queries.open_faults(connection)}
+            hosts = {fault.host for fault in queries.outages(connection)}
         now = time.monotonic()
         with self._lock:
             finished = self._due.keys() - hosts - self._busy

@@ -3,6 +3,7 @@ import sqlalchemy as sa
 from doctor.core.schema import (
     Id,
     Name,
+    Record,
     Serial,
     Text,
     Time,
@@ -13,19 +14,24 @@ from doctor.core.schema import (
     table,
     word_of,
 )
-from doctor.inspector.fault import ForceDown, State
+from doctor.inspector.fault import Disabling, ForceDown, State
 from doctor.inspector.server_plan import Step
 from doctor.inspector.told import Said
+from doctor.inventory.subjects import Rule, Scope, Subject
 
-# The columns are the fields of `Fault`, with `open_host` and `version`.
+# The columns are the fields of `Fault`, and four to find and lock it by.
 faults = table(
     'faults',
     key('id', Id),
+    required('key', Name),
     required('type', Name),
+    required('rule', Record(Rule)),
+    required('subject', Record(Subject)),
     required('host', Name),
-    # The host, until the fault is cleared. Being unique, it makes concurrent
+    required('scope', word_of(Scope)),
+    # The key, until the fault is cleared. Being unique, it makes concurrent
     # reports into one fault.
-    optional('open_host', Name),
+    optional('open_key', Name),
     required('version', sa.BigInteger),
     required('state', word_of(State)),
     required('reason', Text),
@@ -35,6 +41,11 @@ faults = table(
     optional('closed_at', Time),
     required('reports', sa.Integer),
     required('withdrawn', sa.Boolean),
+    required('established', sa.Boolean),
+    optional('quiet_until', Time),
+    required('disabling', word_of(Disabling)),
+    optional('part_of', Id),
+    required('folded_late', sa.Boolean),
     optional('fenced_at', Time),
     optional('fenced_by', Name),
     optional('vouched_at', Time),
@@ -48,7 +59,8 @@ faults = table(
     optional('service_settings', Text),
     optional('heartbeat_at', Time),
     optional('previous_heartbeat_at', Time),
-    sa.UniqueConstraint('open_host'),
+    sa.UniqueConstraint('open_key'),
+    sa.Index(None, 'part_of'),
     sa.Index(None, 'opened_at'),
     sa.Index(None, 'host', 'opened_at'),
 )
@@ -91,8 +103,24 @@ timeline = table(
 
 testimony = table(
     'testimony',
-    key('host', Name),
+    key('key', Name),  # as a fault's
     key('witness', Name),
+    key('check', Id),
     optional('down_at', Time),
     optional('up_at', Time),
+    optional('suspected_at', Time),
+)
+
+silences = table(
+    'silences',
+    key('id', Id),
+    required('owner', Name),
+    required('reason', Text),
+    optional('host', Name),
+    optional('domain', Name),
+    optional('type', Name),
+    required('created_at', Time),
+    required('expires_at', Time),
+    optional('ended_by', Name),
+    sa.Index(None, 'expires_at'),
 )

@@ -1,7 +1,9 @@
 """When the owners are told of a fault and its course. Never asks Nova."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from datetime import timedelta
+
+import sqlalchemy as sa
 
 from doctor.core import clock
 from doctor.core.database import Transaction
@@ -9,16 +11,13 @@ from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.drivers.nova_notifications import ServerNews
 from doctor.inspector import ledger, queries, told
-from doctor.inspector.fault import DOWN, Fault, Note, State
+from doctor.inspector.fault import DOWN, Fault, Note
 from doctor.inspector.herald import Herald
-from doctor.inspector.server_plan import may_be_running
+from doctor.inspector.owed import Owed
 from doctor.inspector.told import Heard
-from doctor.inventory.model import Server
 from doctor.inventory.server_map import ServerMap
-from doctor.messages import HostNews, Outcome
+from doctor.inventory.subjects import Rule, Scope, Subject, key_of
 
-# How long after a host's death Nova may still record what happened before it.
-_NEWS_DELAY = timedelta(seconds=2)
 _SHORTCUT = 'by the shortcut'
 
 
@@ -44,138 +43,119 @@ class Teller:
     def wake(self, delay: float = 0) -> None:
         self._loop.wake(delay)
 
-    def running_on(
-        self, host: str, known_by: datetime | None = None
-    ) -> list[Server]:
-        return [
-            server
-            for server in filter(may_be_running, self._servers.on_host(host))
-            if known_by is None or server.updated_at <= known_by
-        ]
+    def owed(
+        self, connection: sa.Connection, fault: Fault, heard: Heard
+    ) -> Owed:
+        return Owed(connection, self._servers, fault, heard)
 
-    def announce(
+    def tell(
         self,
         tx: Transaction,
         fault: Fault,
-        servers: Sequence[Server],
-        witness: str,
+        why: str,
+        heard: Heard | None = None,
     ) -> list[Note]:
-        """The first news of a new fault, in the transaction that opens it."""
-        host_news = HostNews(
-            host=fault.host,
-            detail=f'{witness} says that it is down',
-            server_ids=[server.id for server in servers],
-        )
-        at_once = servers if self._seconds_left_to_nova(fault) <= 0 else []
-        herald = Herald(self._outbox, tx, fault, Heard())
-        herald.failed(at_once, _SHORTCUT, host_news=host_news)
+        """The bad news of a new or locked fault. `why` is for operators."""
+        herald = Herald(self._outbox, tx, fault, heard)
+        self._tell_bad_news(tx, herald, why)
         return herald.notes
 
     def catch_up(self, tx: Transaction, fault: Fault) -> None:
         """Tell, for a locked fault, whoever has not been told yet."""
-        self._speak(tx, fault, self._tell_untold)
+        herald = Herald(self._outbox, tx, fault)
+        owed = self.owed(tx.connection, fault, herald.heard)
+        if fault.state in DOWN:
+            herald.failed(owed.untold(), _SHORTCUT)
+        herald.released(owed.escapes())
+        ledger.add_notes(tx, fault, herald.notes)
 
     def relay(self, news: ServerNews, notification_id: str) -> None:
         """Pass on what Nova's latest word of a server means for a fault."""
         server = news.server
 
-        def tell_of_reset(herald: Herald) -> None:
+        def tell_of_reset(tx: Transaction, herald: Herald) -> None:
             fault, heard = herald.fault, herald.heard
             if fault.state in DOWN and heard.untold(fault, [server]):
-                waiting = {s.id for s in self._untold(fault, heard)}
+                waiting = self.owed(tx.connection, fault, heard).untold()
                 herald.failed(
                     [server],
                     "by Nova's word",
-                    complete=waiting <= {server.id},
+                    complete={s.id for s in waiting} <= {server.id},
                     old_state=news.old_state or server.state,
                     notification_id=notification_id,
                 )
 
-        def tell_of_start(herald: Herald) -> None:
-            was_down = server.id in herald.heard.down
+        def tell_of_start(_: Transaction, herald: Herald) -> None:
+            heard = herald.heard
+            was_down = server.id in heard.down.keys() - heard.suspects
             if was_down and told.has_restarted(herald.fault, server):
                 herald.released({server.id: 'rebooted'})
 
         if server.host and news.started:
-            self._on_fault_of(server.host, tell_of_start)
+            own = Rule(scope=Scope.SERVER), Subject(server_id=server.id)
+            self._on_fault(server.host, tell_of_start)
+            self._on_fault(key_of('', *own), tell_of_start)
         elif server.host and self._conservative and server.state == 'error':
-            self._on_fault_of(server.host, tell_of_reset)
+            self._on_fault(server.host, tell_of_reset)
 
     def _look(self) -> float:
         """Find the news that no report and no notification has brought."""
+        next_look, due = self._interval, []
         with self._db.read() as connection:
-            faults = [
-                (fault, queries.heard(connection, fault.id))
-                for fault in queries.open_faults(connection)
-            ]
-        next_look = self._interval
-        for fault, heard in faults:
-            if (left := self._seconds_left_to_nova(fault)) > 0:
-                next_look = min(next_look, left)
-            if (
-                self._owes_failures(fault, heard)
-                or self._owes_confirmation(fault, heard)
-                or self._escapes(fault, heard)
-            ):
-                self._on_fault_of(fault.host, self._tell_what_is_owed)
+            for fault in queries.open_faults(connection):
+                heard = queries.heard(connection, fault.id)
+                owed = self.owed(connection, fault, heard)
+                if (left := self._seconds_left_to_nova(fault)) > 0:
+                    next_look = min(next_look, left)
+                if (
+                    owed.suspicion()
+                    or owed.opening()
+                    or (left <= 0 and owed.failures())
+                    or owed.confirmation()
+                    or owed.escapes()
+                ):
+                    due.append(fault.key)
+        for key in due:
+            self._on_fault(key, self._tell_what_is_owed)
         return next_look
 
-    def _tell_what_is_owed(self, herald: Herald) -> None:
-        fault, heard = herald.fault, herald.heard
-        if self._owes_failures(fault, heard):
-            self._tell_untold(herald)
-        if self._owes_confirmation(fault, heard):
+    def _tell_what_is_owed(self, tx: Transaction, herald: Herald) -> None:
+        owed = self._tell_bad_news(tx, herald, herald.fault.reason)
+        if owed.confirmation():
             herald.confirmed()
-        herald.released(self._escapes(fault, heard))
+        herald.released(owed.escapes())
 
-    def _tell_untold(self, herald: Herald) -> None:
-        herald.failed(self._untold(herald.fault, herald.heard), _SHORTCUT)
-
-    def _owes_failures(self, fault: Fault, heard: Heard) -> bool:
-        """Of servers that Nova did not announce, or the map learnt late."""
-        due = fault.state in DOWN and self._seconds_left_to_nova(fault) <= 0
-        return due and bool(heard.unlisted or self._untold(fault, heard))
-
-    def _owes_confirmation(self, fault: Fault, heard: Heard) -> bool:
-        all_know = heard.confirmed and not heard.unconfirmed
-        if all_know or not told.is_confirmed(fault):
-            return False
-        return not self._untold(fault, heard)  # the failures come first
-
-    def _untold(self, fault: Fault, heard: Heard) -> list[Server]:
-        # A server that was booted well after the report shows only that the
-        # report may be wrong.
-        fenced = fault.state is State.FENCED
-        known_by = None if fenced else fault.last_down_at + _NEWS_DELAY
-        return heard.untold(fault, self.running_on(fault.host, known_by))
-
-    def _escapes(self, fault: Fault, heard: Heard) -> dict[str, Outcome]:
-        outcomes = {
-            id: told.escape(
-                fault,
-                entry,
-                self._servers.get(id),
-                self._servers.was_deleted(id),
-            )
-            for id, entry in heard.down.items()
-        }
-        return {id: outcome for id, outcome in outcomes.items() if outcome}
+    def _tell_bad_news(
+        self, tx: Transaction, herald: Herald, why: str
+    ) -> Owed:
+        fault = herald.fault
+        owed = self.owed(tx.connection, fault, herald.heard)
+        if owed.suspicion():
+            herald.suspected(owed.concerned(), why)
+        if fault.state not in DOWN:
+            return owed
+        host_news = None
+        if owed.opening():
+            ids = [server.id for server in owed.concerned()]
+            host_news = herald.host_news(why, ids)
+        if self._seconds_left_to_nova(fault) <= 0:
+            herald.failed(owed.untold(), _SHORTCUT, host_news=host_news)
+        elif host_news:
+            herald.failed([], _SHORTCUT, complete=False, host_news=host_news)
+        return owed
 
     def _seconds_left_to_nova(self, fault: Fault) -> float:
-        if not self._head_start:
+        if not (self._head_start and fault.rule.is_outage):
             return 0
         left = fault.opened_at + self._head_start - clock.now()
         return left.total_seconds()
 
-    def _on_fault_of(self, host: str, work: Callable[[Herald], None]) -> None:
+    def _on_fault(
+        self, key: str, work: Callable[[Transaction, Herald], None]
+    ) -> None:
         def locked(tx: Transaction) -> None:
-            if fault := ledger.lock(tx, host):
-                self._speak(tx, fault, work)
+            if fault := ledger.lock(tx, key):
+                work(tx, herald := Herald(self._outbox, tx, fault))
+                ledger.add_notes(tx, fault, herald.notes)
 
         self._db.write(locked)
-
-    def _speak(
-        self, tx: Transaction, fault: Fault, work: Callable[[Herald], None]
-    ) -> None:
-        work(herald := Herald(self._outbox, tx, fault))
-        ledger.add_notes(tx, fault, herald.notes)

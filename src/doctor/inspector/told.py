@@ -14,7 +14,9 @@ _RUNNING = ('active', 'resized')
 
 
 class Said(enum.StrEnum):
-    FAILED = 'failed'  # of [id, name, project id, the map's time], ...
+    SUSPECTED = 'suspected'  # of [id, name, project id, the map's time], ...
+    OPENED = 'opened'  # to the administrators
+    FAILED = 'failed'  # of servers, as for SUSPECTED
     LISTED = 'listed'  # each project has had the list of all those so far
     CONFIRMED = 'confirmed'
     RELEASED = 'released'  # of [id, outcome], ...: it is over for these
@@ -36,9 +38,12 @@ class Told(NamedTuple):
 @dataclass
 class Heard:
     servers: dict[str, Told] = field(default_factory=dict)
+    suspects: dict[str, Told] = field(default_factory=dict)
+    suspected: bool = False  # at all, if only to the administrators
+    opened: bool = False
     unlisted: set[str] = field(default_factory=set)
     unconfirmed: set[str] = field(default_factory=set)
-    confirmed: bool = False  # at all, if only to the administrators
+    confirmed: bool = False
     count: int = 0  # of tellings
 
     @classmethod
@@ -51,13 +56,15 @@ class Heard:
     def add(self, telling: Telling) -> None:
         self.count += 1
         match telling.said:
+            case Said.SUSPECTED:
+                self.suspects |= _entries(telling)
+                self.suspected = True
+            case Said.OPENED:
+                self.opened = True
             case Said.FAILED:
-                for id, name, project_id, seen in telling.servers:
-                    server = NamedServer(
-                        id=id, name=name, project_id=project_id
-                    )
-                    seen_at = datetime.fromisoformat(seen)
-                    self.servers[id] = Told(server, telling.at, seen_at)
+                for id, told in _entries(telling).items():
+                    self.servers[id] = told
+                    self.suspects.pop(id, None)
                     self.unlisted.add(id)
                     self.unconfirmed.add(id)
             case Said.LISTED:
@@ -67,7 +74,8 @@ class Heard:
                 self.confirmed = True
             case Said.RELEASED:
                 for id, outcome in telling.servers:
-                    told = self.servers[id]
+                    told = self.suspects.get(id) or self.servers[id]
+                    self.suspects.pop(id, None)
                     self.servers[id] = told._replace(
                         server=told.server.model_copy(
                             update={'outcome': outcome}
@@ -79,8 +87,9 @@ class Heard:
 
     @property
     def down(self) -> dict[str, Told]:
-        """The servers that their owners still take for failed."""
-        return {id: t for id, t in self.servers.items() if not t.released_at}
+        """The servers that their owners still take for failed or suspect."""
+        failed = {id: t for id, t in self.servers.items() if not t.released_at}
+        return self.suspects | failed
 
     def untold(self, fault: Fault, servers: Iterable[Server]) -> list[Server]:
         """One that has run again can fail again, by a later report."""
@@ -101,11 +110,22 @@ class Heard:
         return [s for s in everyone if s.project_id in projects]
 
 
-def failed(at: datetime, servers: Iterable[Server]) -> Telling:
+def telling(at: datetime, said: Said, servers: Iterable[Server]) -> Telling:
     entries = [
         [s.id, s.name, s.project_id, s.updated_at.isoformat()] for s in servers
     ]
-    return Telling(at, Said.FAILED, entries)
+    return Telling(at, said, entries)
+
+
+def _entries(telling: Telling) -> dict[str, Told]:
+    return {
+        id: Told(
+            NamedServer(id=id, name=name, project_id=project_id),
+            telling.at,
+            datetime.fromisoformat(seen),
+        )
+        for id, name, project_id, seen in telling.servers
+    }
 
 
 def is_confirmed(fault: Fault) -> bool:

@@ -6,7 +6,9 @@ from typing import Literal
 import pydantic
 
 from doctor.inspector.fault import State
+from doctor.inspector.links.views import AffectedPort
 from doctor.inspector.server_plan import Step
+from doctor.inventory.subjects import Response, Scope, Severity
 from doctor.notifier.queries import DeliveryView
 
 
@@ -18,9 +20,10 @@ class HostSummary(View):
     name: str
     aliases: list[str]
     state: Literal['ok'] | State = pydantic.Field(
-        description='"ok", or the state of its open fault'
+        description='"ok", or the state of the fault that has it down'
     )
     fault_id: str | None
+    other_fault_ids: list[str]  # open, and about less than the whole host
     server_count: int
 
 
@@ -43,7 +46,13 @@ class HostDetail(HostSummary):
 class FaultSummary(View):
     id: str
     type: str
-    host: str
+    scope: Scope
+    severity: Severity
+    response: Response
+    subject: str = pydantic.Field(description='what has failed, in words')
+    host: str | None
+    domain: str | None
+    part_of: str | None = pydantic.Field(description="a domain's fault")
     state: State
     reason: str
     problem: str | None
@@ -73,9 +82,12 @@ class TimelineEntry(View):
     step: str
     detail: str
     server_id: str | None
+    host: str | None = None  # in a domain's fault
 
 
 class FaultDetail(FaultSummary):
+    hosts: list[FaultSummary]  # of a domain
     servers: list[AffectedServer]
+    ports: list[AffectedPort]
     timeline: list[TimelineEntry]
     deliveries: list[DeliveryView]

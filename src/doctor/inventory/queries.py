@@ -37,6 +37,12 @@ def servers(
         yield Server(**{**row._asdict(), 'flavor': Flavor(*row.flavor)})
 
 
+def host_of(connection: sa.Connection, server_id: str) -> str | None:
+    query = sa.select(tables.servers.c.host).filter_by(id=server_id)
+    host: str | None = connection.scalar(query)
+    return host
+
+
 def states(connection: sa.Connection, ids: Collection[str]) -> dict[str, str]:
     """Nova's states of those of the servers that are known."""
     id, state = tables.servers.c.id, tables.servers.c.state

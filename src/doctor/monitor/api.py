@@ -12,8 +12,8 @@ from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.routes import Route
 from doctor.monitor import policy
-from doctor.monitor.reports import Outcome
 from doctor.monitor.tables import reports
+from doctor.monitor.verdicts import Outcome
 
 
 class ReportFilter(inputs.Page):

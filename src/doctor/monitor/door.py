@@ -2,6 +2,7 @@
 
 import flask
 import pydantic
+from oslo_config import cfg
 from oslo_policy.policy import RuleDefault
 
 from doctor.core import clock
@@ -10,7 +11,8 @@ from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.routes import Route
 from doctor.monitor import opnfv, policy, tokens
 from doctor.monitor.intake import Intake
-from doctor.monitor.reports import Fences, Outcome, Sender
+from doctor.monitor.reports import Fences, Sender
+from doctor.monitor.verdicts import Outcome
 
 _PATHS = [
     ('POST', '/v1/events'),
@@ -43,6 +45,7 @@ class Receipt(pydantic.BaseModel):
 class MonitorDoor:
     def __init__(
         self,
+        conf: cfg.ConfigOpts,
         keyring: tokens.Keyring,
         intake: Intake,
         keystone: Keystone | None,

@@ -1,7 +1,7 @@
 """Storing reports, and passing those that mean something to the inspector."""
 
 import functools
-import json
+import hashlib
 import logging
 import uuid
 from collections.abc import Sequence
@@ -9,30 +9,27 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import prometheus_client
+import pydantic
 import sqlalchemy as sa
 
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
-from doctor.inventory.queries import HostDirectory
-from doctor.messages import INSPECTOR, HostReported
-from doctor.monitor import opnfv
-from doctor.monitor.reports import (
-    Fences,
-    Outcome,
-    Report,
-    Sender,
-    Verdict,
-    judge,
-)
+from doctor.inventory import domains, queries
+from doctor.messages import INSPECTOR, Reported
+from doctor.monitor.reports import Fences, Report, Sender
+from doctor.monitor.rules import Rules
 from doctor.monitor.tables import reports
+from doctor.monitor.verdicts import Cloud, Outcome, Verdict, judge
 
 LOG = logging.getLogger(__name__)
 
 # How long a report waits for its host to appear in the inventory.
 _PATIENCE = timedelta(minutes=10)
+_REMARK_LENGTH = 300
 
+_REPORT = pydantic.TypeAdapter(Report)
 _REPORTS = prometheus_client.Counter(
     'doctor_reports', 'Reports stored, by outcome.', ['outcome']
 )
@@ -42,7 +39,8 @@ class Intake:
     def __init__(self, runtime: Runtime) -> None:
         self._db = runtime.db
         self._outbox = runtime.outbox
-        self._hosts = HostDirectory()
+        self._hosts = queries.HostDirectory()
+        self._rules = Rules(runtime.conf.rules.rule)
         self._reviewed_version: object = None
         self._watcher = Loop('host names', self._follow_hosts, interval=1)
 
@@ -62,7 +60,7 @@ class Intake:
         )
         for id, verdict in stored:
             _REPORTS.labels(verdict.outcome).inc()
-            if verdict.outcome is not Outcome.ACCEPTED:
+            if verdict.outcome not in (Outcome.ACCEPTED, Outcome.NO_FAULT):
                 LOG.warning(
                     'Report %s is not acted on: %s', id, verdict.detail
                 )
@@ -76,11 +74,9 @@ class Intake:
         arrival: datetime,
     ) -> list[tuple[str, Verdict]]:
         rows, news, stored = [], [], []
-        candidates = functools.cache(
-            functools.partial(self._hosts.candidates, tx.connection)
-        )
+        cloud = self._cloud(tx.connection)
         for position, report in enumerate(batch):
-            id, verdict = str(uuid.uuid4()), judge(report, sender, candidates)
+            id, verdict = str(uuid.uuid4()), self._judge(report, sender, cloud)
             # Later items of a batch are later news.
             received_at = arrival + timedelta(microseconds=position)
             rows.append(
@@ -94,13 +90,31 @@ class Intake:
                     'type': report.type,
                     'hostname': report.hostname,
                     'event': report.event,
+                    'parsed': _REPORT.dump_python(
+                        report,
+                        mode='json',
+                        exclude={'event'},
+                        exclude_defaults=True,
+                    ),
                 }
             )
-            news += _news(id, received_at, sender, verdict)
+            news += _news(id, received_at, sender, report, verdict)
             stored.append((id, verdict))
         self._outbox.send_ahead(tx, *news)
         tx.insert(reports, rows)
         return stored
+
+    def _judge(self, report: Report, sender: Sender, cloud: Cloud) -> Verdict:
+        return judge(report, sender, self._rules.find(report.type), cloud)
+
+    def _cloud(self, connection: sa.Connection) -> Cloud:
+        look_ups: Any = self._hosts.candidates, queries.host_of, domains.find
+        return Cloud(
+            *(
+                functools.cache(functools.partial(look_up, connection))
+                for look_up in look_ups
+            )
+        )
 
     def _follow_hosts(self) -> None:
         with self._db.read() as connection:
@@ -119,35 +133,38 @@ class Intake:
             .where(unresolved, reports.c.received_at > clock.now() - _PATIENCE)
             .order_by(reports.c.received_at)
         )
-        candidates = functools.cache(
-            functools.partial(self._hosts.candidates, tx.connection)
-        )
+        cloud = self._cloud(tx.connection)
         for row in tx.execute(recent).all():
             fences = Fences(row.sender_fences)
             sender = Sender(row.sender, fences, row.sender_hosts)
-            report = opnfv.parse(json.loads(row.event))
-            verdict = judge(report, sender, candidates)
+            report = _REPORT.validate_python(row.parsed | {'event': row.event})
+            verdict = self._judge(report, sender, cloud)
             update = reports.update().where(reports.c.id == row.id, unresolved)
             if verdict.host and tx.changes(update.values(_columns(verdict))):
-                news = _news(row.id, row.received_at, sender, verdict)
+                news = _news(row.id, row.received_at, sender, report, verdict)
                 self._outbox.send(tx, *news)
 
 
 def _news(
-    id: str, received_at: datetime, sender: Sender, verdict: Verdict
-) -> list[HostReported]:
-    if verdict.outcome is not Outcome.ACCEPTED or verdict.host is None:
+    id: str, at: datetime, sender: Sender, report: Report, verdict: Verdict
+) -> list[Reported]:
+    if verdict.meaning is None:
         return []
     return [
-        HostReported(
+        Reported(
             report_id=id,
-            host=verdict.host,
             witness=sender.name,
-            down=verdict.down,
-            fenced=verdict.fenced,
-            received_at=received_at,
+            received_at=at,
+            fault_type=report.type,
+            check=report.check and _digest(report.check),
+            remark=report.remark.replace('\0', '')[:_REMARK_LENGTH],
+            **verdict.meaning._asdict(),
         )
     ]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _columns(verdict: Verdict) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The OPNFV Doctor format: one event, a list of them, or either wrapped."""
 
 import json
+import re
 from typing import Annotated, Any
 
 import pydantic
@@ -8,12 +9,19 @@ from pydantic.json_schema import SkipJsonSchema
 
 from doctor.core.http import inputs
 from doctor.core.http.errors import BadRequestError, TooLargeError
-from doctor.monitor.reports import Report
+from doctor.monitor.reports import MAX_PORTS, Report
 
 MAX_EVENTS = 1000
 
 _Word = Annotated[
     inputs.Name, pydantic.AfterValidator(lambda text: text.strip().lower())
+]
+_Ports = Annotated[
+    list[inputs.Id],
+    pydantic.Field(max_length=MAX_PORTS),
+    pydantic.BeforeValidator(
+        lambda ids: re.split(r'[\s,;]+', ids) if isinstance(ids, str) else ids
+    ),
 ]
 
 
@@ -24,12 +32,25 @@ class _Lenient(pydantic.BaseModel, extra='ignore'):
         return _lower_keys(value) if isinstance(value, dict) else value
 
 
+def _named(*names: str) -> Any:
+    choices = pydantic.AliasChoices(*names)
+    return pydantic.Field(default=None, validation_alias=choices)
+
+
 class Details(_Lenient):
     hostname: inputs.Name | None = None
     status: _Word | None = pydantic.Field(
-        default=None, description='"down" (the default) or "up"'
+        default=None, description='"down" (the default), "suspected" or "up"'
     )
     fenced: bool | None = None
+    domain: inputs.Name | None = None
+    instance_id: inputs.Id | None = _named('instance_id', 'server_id')
+    component: inputs.Name | None = _named('component', 'process')
+    ports: _Ports | None = _named('ports', 'port_ids', 'port_id')
+    nic: inputs.Name | None = _named('nic', 'interface')
+    mac: inputs.Name | None = None
+    physnet: inputs.Name | None = _named('physnet', 'physical_network')
+    cause: Any = None
 
     @pydantic.field_validator('fenced', mode='before')
     @classmethod
@@ -67,12 +88,24 @@ def parse(item: object) -> Report:
         raise BadRequestError('a recovery needs its status inside details')
     return Report(
         type=event.type,
-        hostname=(details.hostname or '').strip() or None,
+        hostname=_plain(details.hostname) or None,
         # Blank is not absent: it may be a template's variable that was unset.
         status='down' if details.status is None else details.status,
         says_fenced=bool(details.fenced),
         event=json.dumps(item),
+        remark=details.cause if isinstance(details.cause, str) else '',
+        domain=_plain(details.domain),
+        server_id=_plain(details.instance_id),
+        component=_plain(details.component),
+        ports=tuple(filter(None, map(_plain, details.ports or ()))),
+        nic=_plain(details.nic),
+        mac=_plain(details.mac),
+        physnet=_plain(details.physnet),
     )
+
+
+def _plain(name: str | None) -> str:
+    return (name or '').strip()
 
 
 def _unwrapped(body: dict[str, Any]) -> object:

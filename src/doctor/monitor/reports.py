@@ -1,10 +1,10 @@
-"""What a report says, who said it, and how far it is believed."""
+"""What a report says, and who said it. Every parser makes these."""
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from doctor.messages import HOST_DOWN
+MAX_PORTS = 1000
 
 
 class Fences(enum.StrEnum):
@@ -15,15 +15,6 @@ class Fences(enum.StrEnum):
     ALWAYS = 'always'
 
 
-class Outcome(enum.StrEnum):
-    ACCEPTED = 'accepted'
-    NOT_UNDERSTOOD = 'not_understood'
-    NO_HOST = 'no_host'
-    UNKNOWN_HOST = 'unknown_host'
-    AMBIGUOUS_HOST = 'ambiguous_host'
-    FORBIDDEN_HOST = 'forbidden_host'
-
-
 @dataclass(frozen=True)
 class Sender:
     name: str
@@ -31,67 +22,24 @@ class Sender:
     hosts: Sequence[str] = ()  # empty: any host
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
-    type: str
-    hostname: str | None
-    status: str
-    says_fenced: bool
+    """Names are as the monitor wrote them, of up to 255 characters."""
+
+    type: str  # in lower case; the rules say what it means
     event: str  # the JSON that was sent
+    # 'down', 'suspected', 'up', or 'info' for what is known to be no fault
+    status: str = 'down'
+    says_fenced: bool = False
+    check: str = ''  # an `up` takes back only the `down` of the same check
+    remark: str = ''  # the monitor's own text, for administrators
+    unclear: str = ''  # if set, why the parser does not understand it
 
-
-@dataclass(frozen=True)
-class Verdict:
-    outcome: Outcome
-    detail: str
-    host: str | None = None
-    down: bool = False
-    fenced: bool = False
-
-
-def judge(
-    report: Report, sender: Sender, candidates: Callable[[str], list[str]]
-) -> Verdict:
-    if not report.hostname:
-        return Verdict(Outcome.NO_HOST, 'details.hostname is missing')
-    hosts = candidates(report.hostname)
-    if sender.hosts and not _may_report(sender, hosts, candidates):
-        # The same answer for any other name, so that it reveals none.
-        detail = f'{sender.name} may report only on {", ".join(sender.hosts)}'
-        return Verdict(Outcome.FORBIDDEN_HOST, detail)
-    if not hosts:
-        detail = f'Nova has no compute host called {report.hostname!r}'
-        return Verdict(Outcome.UNKNOWN_HOST, detail)
-    if len(hosts) > 1:
-        detail = f'{report.hostname!r} could be {" or ".join(hosts[:10])}'
-        return Verdict(Outcome.AMBIGUOUS_HOST, detail)
-    return _meaning(report, sender, hosts[0])
-
-
-def _may_report(
-    sender: Sender, hosts: list[str], candidates: Callable[[str], list[str]]
-) -> bool:
-    return len(hosts) == 1 and any(
-        candidates(allowed) == hosts for allowed in sender.hosts
-    )
-
-
-def _meaning(report: Report, sender: Sender, host: str) -> Verdict:
-    if report.type != HOST_DOWN:
-        detail = f'Doctor acts on type {HOST_DOWN}, not {report.type!r}'
-        return Verdict(Outcome.NOT_UNDERSTOOD, detail, host)
-    if report.status == 'up':
-        return Verdict(Outcome.ACCEPTED, 'host up', host)
-    if report.status != 'down':
-        detail = f'details.status is {report.status!r}, not down or up'
-        return Verdict(Outcome.NOT_UNDERSTOOD, detail, host)
-    fenced = sender.fences is Fences.ALWAYS or (
-        sender.fences is Fences.STATED and report.says_fenced
-    )
-    if fenced:
-        detail = 'host down and fenced'
-    elif report.says_fenced:
-        detail = f'host down; {sender.name} may not vouch for a fence'
-    else:
-        detail = 'host down, not known to be off'
-    return Verdict(Outcome.ACCEPTED, detail, host, down=True, fenced=fenced)
+    hostname: str | None = None
+    domain: str = ''
+    server_id: str = ''
+    component: str = ''
+    ports: tuple[str, ...] = ()
+    nic: str = ''
+    mac: str = ''
+    physnet: str = ''

@@ -35,6 +35,7 @@ reports = table(
     required('outcome', Word),
     required('detail', Text),
     required('event', Text),  # the JSON that was sent
+    required('parsed', sa.JSON),  # the fields of its `Report`
     sa.Index(None, 'received_at'),
     sa.Index(None, 'outcome', 'received_at'),
 )

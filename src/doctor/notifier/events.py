@@ -22,6 +22,7 @@ class Sign(enum.StrEnum):
     """What an event shows of its resource."""
 
     NOTHING = 'nothing'
+    SUSPECTED = 'suspected'
     FAILED = 'failed'
     HALTED = 'halted'  # not running, though nothing broke
     BLOCKED = 'blocked'  # its provisioning has failed, or is overdue

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from doctor.inventory.subjects import Scope
 from doctor.messages import (
     FailedServer,
     FaultNews,
@@ -27,6 +28,7 @@ News = ServersFailed | FollowUp
 SERVER_FAILED = 'compute.instance.update'
 _OPENED = 'opened'
 _SIGNS = {
+    'suspected': Sign.SUSPECTED,
     _OPENED: Sign.FAILED,
     'confirmed': Sign.FAILED,
     'retracted': Sign.WELL,
@@ -121,21 +123,29 @@ def _for_projects(news: FaultNews, stage: str) -> Iterator[FaultEvent]:
 
 
 def _for_operators(news: FaultNews, stage: str) -> Iterator[FaultEvent]:
-    if about := news.host_news:
-        traits = {
-            'host': about.host,
-            'resource_id': about.host,
-            'detail': about.detail,
-            **_listing(about.server_ids),
-        }
-        yield _event(
-            news,
-            stage,
-            traits,
-            type=HOST_EVENTS + stage,
-            audience=OPERATORS,
-            resource_id=about.host,
-        )
+    if not (about := news.host_news):
+        return
+    kind, resource_id = '', about.subject.host
+    if not about.rule.is_outage:
+        # A host can have several of these at once, each with its own end.
+        scope, resource_id = about.rule.scope, news.fault_id
+        kind = 'degraded.' if scope is Scope.HOST else f'{scope}.'
+    named = about.subject.model_dump(exclude_defaults=True, exclude={'ports'})
+    traits = {
+        **named,
+        'resource_id': resource_id,
+        'severity': about.rule.severity,
+        'detail': about.detail,
+        **_listing(about.server_ids),
+    }
+    yield _event(
+        news,
+        stage,
+        traits,
+        type=f'{HOST_EVENTS}{kind}{stage}',
+        audience=OPERATORS,
+        resource_id=resource_id,
+    )
 
 
 def _identity(server: NamedServer) -> dict[str, Trait]:

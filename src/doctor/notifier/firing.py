@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from doctor.notifier.events import BlockEvent, Event, FaultEvent, Sign
 
-TROUBLE = (Sign.FAILED, Sign.HALTED, Sign.BLOCKED)
+TROUBLE = (Sign.SUSPECTED, Sign.FAILED, Sign.HALTED, Sign.BLOCKED)
 _GOOD_NEWS = (Sign.WELL, Sign.GONE)
 _RESTATING = ('compute.instance.update', 'compute.instance.exists')
 
@@ -126,7 +126,7 @@ def _to_cloud(
 def _is_echo(event: Event, last: Firing) -> bool:
     """Every save of a server in error repeats the failure."""
     restates = event.sign is Sign.FAILED and event.type in _RESTATING
-    if not restates or last.fault_id is None:
+    if not restates or last.fault_id is None or last.sign is Sign.SUSPECTED:
         return False
     over = last.ended_at
     return not (over and event.at > over and event.is_onset)

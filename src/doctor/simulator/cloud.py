@@ -96,13 +96,15 @@ class Cloud:
             return replace(service, updated_at=exactly) if changed else service
 
     def set_aggregates(
-        self, host: str, aggregates: Iterable[str], generation: int
+        self, host: str, aggregates: Iterable[str], generation: int | None
     ) -> Provider:
+        """Without a generation, as before 1.19: none is checked or raised."""
         with self._lock:
             provider = self.service(host).provider
-            if generation != provider.generation:
+            if generation not in (None, provider.generation):
                 raise ConflictError("The provider's generation has changed.")
-            provider = Provider(provider.id, tuple(aggregates), generation + 1)
+            raised = provider.generation + (generation is not None)
+            provider = Provider(provider.id, tuple(aggregates), raised)
             self._change_service(host, provider=provider)
             return provider
 

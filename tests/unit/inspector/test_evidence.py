@@ -11,7 +11,8 @@ from doctor.drivers.nova import ComputeService
 from doctor.inspector import evidence, service_record
 from doctor.inspector.fault import ForceDown, Signal, State
 from doctor.inspector.host_plan import Action, Rules, decide
-from doctor.messages import HostReported
+from doctor.inventory.subjects import Subject
+from doctor.messages import Reported
 from tests.support.examples import at
 
 RULES = Rules(True, timedelta(seconds=10), timedelta(seconds=300))
@@ -25,7 +26,7 @@ class Story:
         self.service = ComputeService(
             'id', 'h', False, False, None, True, at(0)
         )
-        self.testimony = testimony
+        self.testimony = {evidence.Voice(w): t for w, t in testimony.items()}
         self.fault = None
         self.report('a', down=True)
         self.look()
@@ -36,24 +37,24 @@ class Story:
 
     def report(self, witness, down, fenced=False, late_by=0):
         now = self.tick()
-        report = HostReported(
+        report = Reported(
             report_id='r',
-            host='h',
+            subject=Subject(host='h'),
             witness=witness,
-            down=down,
+            status='down' if down else 'up',
             fenced=fenced,
             received_at=now - timedelta(seconds=late_by),
         )
-        fault, own = (
-            self.fault,
-            self.testimony.get(witness, evidence.Testimony()),
-        )
+        fault, voice = self.fault, evidence.Voice(witness)
         if not fault or fault.state is State.RESTORING:
-            opens = evidence.opens_a_fault(report, own)
+            opens = evidence.opens_a_fault(report, self.testimony, fault)
             fault = evidence.opened('f', report, fault) if opens else None
         if fault:
-            self.fault = evidence.reported(fault, report, self.testimony, now)
-        self.testimony[witness] = own.with_report(report)
+            self.fault = evidence.reported(
+                fault, report, self.testimony, now, timedelta()
+            )
+        own = self.testimony.get(voice, evidence.Testimony())
+        self.testimony[voice] = own.with_report(report)
 
     def confirm(self):
         self.fault = evidence.confirmed(self.fault, 'op', '', self.tick())

@@ -28,14 +28,18 @@ def released(seconds, *ids):
     ],
 )
 def test_a_server_has_escaped_only_once_it_runs_elsewhere(now, outcome):
-    heard = Heard.from_log([told.failed(at(10), [server('h', 5)])])
+    heard = Heard.from_log(
+        [told.telling(at(10), Said.FAILED, [server('h', 5)])]
+    )
 
     assert told.escape(FAULT, heard.servers['s'], now, False) == outcome
     assert told.escape(FAULT, heard.servers['s'], now, True) == 'deleted'
 
 
 def test_a_server_that_ran_again_is_told_anew_only_after_a_later_report():
-    heard = Heard.from_log([told.failed(at(5), [server()]), released(9, 's')])
+    heard = Heard.from_log(
+        [told.telling(at(5), Said.FAILED, [server()]), released(9, 's')]
+    )
     assert heard.untold(FAULT, [server()]) == [server()]
 
     heard.add(released(11, 's'))
@@ -43,7 +47,9 @@ def test_a_server_that_ran_again_is_told_anew_only_after_a_later_report():
 
 
 def test_a_project_is_done_with_a_fault_when_its_last_server_is():
-    heard = Heard.from_log([told.failed(at(1), [server(), server(id='t')])])
+    heard = Heard.from_log(
+        [told.telling(at(1), Said.FAILED, [server(), server(id='t')])]
+    )
 
     heard.add(released(2, 's'))
     assert heard.of_projects_done_with(['s']) == []

@@ -4,17 +4,24 @@ from doctor.core.http.errors import BadRequestError
 from doctor.inventory.model import Host
 from doctor.inventory.names import HostNames
 from doctor.monitor import opnfv
-from doctor.monitor.reports import Fences, Sender, judge
+from doctor.monitor.reports import Fences, Sender
+from doctor.monitor.rules import Rules
+from doctor.monitor.verdicts import Cloud, judge
 
 NAMES = HostNames(Host(f'compute{n}') for n in range(1, 5))
+
+
+def verdict_on(report, sender, names=NAMES):
+    cloud = Cloud(names.candidates, {}.get, {}.get)
+    return judge(report, sender, Rules().find(report.type), cloud)
 
 
 def meaning(body, sender=None):
     sender = sender or Sender('watch', Fences.STATED)
     reports = map(opnfv.parse, opnfv.split(body))
-    verdicts = (judge(report, sender, NAMES.candidates) for report in reports)
+    verdicts = (verdict_on(report, sender) for report in reports)
     return [
-        (v.host, 'fenced' if v.fenced else 'down' if v.down else 'up')
+        (v.host, 'fenced' if v.meaning.fenced else v.meaning.status)
         if v.outcome == 'accepted'
         else v.outcome
         for v in verdicts
@@ -35,7 +42,7 @@ def down(**details):
         ('vitrage-down', [('compute1', 'down')]),
         ('vitrage-up', [('compute1', 'up')]),
         ('spec-single', [('compute2', 'down')]),
-        ('spec-bulk', ['not_understood', ('compute4', 'down'), 'no_host']),
+        ('spec-bulk', [('compute3', 'down'), ('compute4', 'down'), 'no_host']),
     ],
 )
 def test_what_existing_monitors_send(sample, name, expected):
@@ -98,7 +105,7 @@ def test_what_is_ambiguous_is_refused(details, cause):
 def test_an_ambiguous_host_is_named_and_not_chosen():
     names = HostNames([Host('compute1.east'), Host('compute1.west')])
 
-    verdict = judge(opnfv.parse(down()), Sender('watch'), names.candidates)
+    verdict = verdict_on(opnfv.parse(down()), Sender('watch'), names)
 
     assert (verdict.outcome, verdict.host) == ('ambiguous_host', None)
     assert 'compute1.east or compute1.west' in verdict.detail

@@ -74,9 +74,13 @@ def upgrade() -> None:
     _create(
         'faults',
         key('id', sa.String(64)),
+        required('key', sa.String(255)),
         required('type', sa.String(255)),
+        required('rule', TEXT),
+        required('subject', TEXT),
         required('host', sa.String(255)),
-        optional('open_host', sa.String(255)),
+        required('scope', sa.String(32)),
+        optional('open_key', sa.String(255)),
         required('version', sa.BigInteger()),
         required('state', sa.String(32)),
         required('reason', TEXT),
@@ -86,6 +90,11 @@ def upgrade() -> None:
         optional('closed_at', TIME),
         required('reports', sa.Integer()),
         required('withdrawn', sa.Boolean()),
+        required('established', sa.Boolean()),
+        optional('quiet_until', TIME),
+        required('disabling', sa.String(32)),
+        optional('part_of', sa.String(64)),
+        required('folded_late', sa.Boolean()),
         optional('fenced_at', TIME),
         optional('fenced_by', sa.String(255)),
         optional('vouched_at', TIME),
@@ -99,7 +108,8 @@ def upgrade() -> None:
         optional('service_settings', TEXT),
         optional('heartbeat_at', TIME),
         optional('previous_heartbeat_at', TIME),
-        sa.UniqueConstraint('open_host', name='uq_faults_open_host'),
+        sa.UniqueConstraint('open_key', name='uq_faults_open_key'),
+        sa.Index('ix_faults_part_of', 'part_of'),
         sa.Index('ix_faults_host_opened_at', 'host', 'opened_at'),
         sa.Index('ix_faults_opened_at', 'opened_at'),
     )
@@ -135,10 +145,25 @@ def upgrade() -> None:
     )
     _create(
         'testimony',
-        key('host', sa.String(255)),
+        key('key', sa.String(255)),
         key('witness', sa.String(255)),
+        key('check', sa.String(64)),
         optional('down_at', TIME),
         optional('up_at', TIME),
+        optional('suspected_at', TIME),
+    )
+    _create(
+        'silences',
+        key('id', sa.String(64)),
+        required('owner', sa.String(255)),
+        required('reason', TEXT),
+        optional('host', sa.String(255)),
+        optional('domain', sa.String(255)),
+        optional('type', sa.String(255)),
+        required('created_at', TIME),
+        required('expires_at', TIME),
+        optional('ended_by', sa.String(255)),
+        sa.Index('ix_silences_expires_at', 'expires_at'),
     )
     _create(
         'alarm_projects',
@@ -268,6 +293,7 @@ def upgrade() -> None:
         required('outcome', sa.String(32)),
         required('detail', TEXT),
         required('event', TEXT),
+        required('parsed', sa.JSON()),
         sa.Index('ix_reports_outcome_received_at', 'outcome', 'received_at'),
         sa.Index('ix_reports_received_at', 'received_at'),
     )

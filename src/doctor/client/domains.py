@@ -1,0 +1,5 @@
+from doctor.client.connection import Connection
+
+
+class DomainCalls(Connection):
+    pass

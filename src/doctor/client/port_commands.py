@@ -1,0 +1,3 @@
+from cliff.command import Command
+
+COMMANDS: dict[str, type[Command]] = {}

@@ -1,0 +1,1 @@
+"""Racks, switches and power feeds, as aggregates in Placement."""

@@ -1,0 +1,3 @@
+from doctor.core.config import Sections
+
+OPTIONS: Sections = {}

@@ -1,0 +1,1 @@
+"""The ports that a fault cuts off, and their data plane status."""

@@ -1,0 +1,3 @@
+from oslo_policy.policy import RuleDefault
+
+RULES: list[RuleDefault] = []

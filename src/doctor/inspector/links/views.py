@@ -1,0 +1,5 @@
+import pydantic
+
+
+class AffectedPort(pydantic.BaseModel):
+    port_id: str

@@ -1,0 +1,128 @@
+"""Keeps new servers off a degraded host, for as long as its fault lasts."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from doctor.core import clock
+from doctor.core.database import Transaction
+from doctor.core.loop import Loop
+from doctor.core.runtime import Runtime
+from doctor.drivers.errors import CloudError
+from doctor.drivers.nova import ComputeService, Nova
+from doctor.inspector import ledger, queries
+from doctor.inspector.fault import Disabling, Fault, State
+from doctor.inventory.subjects import Response, Scope
+
+_LEASE = 'scheduling'
+
+
+class Move(NamedTuple):
+    disabling: Disabling
+    detail: str
+    writes: bool = False
+    reason: str | None = None  # to disable with; None enables
+
+
+def reason_of(fault: Fault) -> str:
+    """In Nova, it tells Doctor's own disable from anybody else's."""
+    return f'Doctor: fault {fault.id}, {fault.type}'[:255]
+
+
+def decide(
+    fault: Fault,
+    service: ComputeService | None,
+    siblings: Sequence[Fault],
+    now: datetime,
+) -> Move:
+    """`siblings` are the host's other faults that would disable it."""
+    if service is None:
+        return Move(Disabling.OVERRULED, 'the host was removed from Nova')
+    ours = service.disabled and service.disabled_reason == reason_of(fault)
+    if _is_over(fault, now):
+        if not ours:
+            return Move(Disabling.NONE, 'it no longer keeps the host disabled')
+        if any(not _is_over(f, now) for f in siblings):
+            return Move(Disabling.DONE, 'waits for another fault to take over')
+        return Move(Disabling.DONE, 'enabling the host again', writes=True)
+    if ours:
+        return Move(Disabling.DONE, 'no new servers are scheduled on the host')
+    if fault.disabling is Disabling.DONE:
+        return Move(Disabling.OVERRULED, 'somebody else has decided since')
+    ending = {reason_of(f) for f in siblings if _is_over(f, now)}
+    if service.disabled and service.disabled_reason not in ending:
+        return Move(Disabling.NONE, 'the host is disabled already')
+    return Move(Disabling.ASKED, 'disabling the host', True, reason_of(fault))
+
+
+def _is_over(fault: Fault, now: datetime) -> bool:
+    return fault.withdrawn and fault.is_quiet(now)
+
+
+def _is_due(fault: Fault) -> bool:
+    wanted = fault.rule.response is Response.DISABLE and (
+        fault.state is State.OPEN and fault.disabling is Disabling.NONE
+    )
+    return wanted or fault.has_disabled
+
+
+class Scheduling:
+    def __init__(self, runtime: Runtime, nova: Nova) -> None:
+        self._db = runtime.db
+        self._leases = runtime.leases
+        self._faults = ledger.Ledger(runtime.outbox)
+        self._nova = nova
+        interval = runtime.conf.inspector.poll_interval
+        self._loop = Loop('disabling hosts', self._look, interval)
+
+    def start(self) -> None:
+        self._loop.start()
+
+    def stop(self) -> None:
+        self._loop.stop()
+
+    def wake(self, delay: float = 0) -> None:
+        self._loop.wake(delay)
+
+    def _look(self) -> None:
+        with self._db.read() as connection:
+            faults = queries.open_faults(connection, Scope.HOST)
+        due = list(filter(_is_due, faults))
+        if not (due and self._leases.acquire(_LEASE)):
+            return
+        for fault in due:
+            siblings = [f for f in due if f.host == fault.host and f != fault]
+            with contextlib.suppress(ledger.FaultMovedOnError):
+                try:
+                    self._step(fault, siblings)
+                except CloudError as error:
+                    self._store(fault, problem=str(error))
+
+    def _step(self, fault: Fault, siblings: list[Fault]) -> None:
+        service = self._nova.get_service(fault.host)
+        move = decide(fault, service, siblings, clock.now())
+        is_news = fault.problem or move[:2] != (fault.disabling, fault.reason)
+        if is_news or move.writes:
+            self._store(
+                fault,
+                disabling=move.disabling,
+                reason=move.detail,
+                problem=None,
+            )
+        if service and move.writes:
+            self._nova.set_disabled(service.id, move.reason)
+            self._loop.wake()
+
+    def _store(self, fault: Fault, **changes: Any) -> None:
+        def work(tx: Transaction) -> None:
+            current = ledger.require_unchanged(tx, fault)
+            self._leases.check(tx, _LEASE)
+            changed = replace(current, **changes)
+            if changed.reason != current.reason:
+                now = clock.now()
+                changed = changed.noting(now, 'scheduling', changed.reason)
+            self._faults.save(tx, changed)
+
+        self._db.write(work)

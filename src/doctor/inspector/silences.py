@@ -1,0 +1,47 @@
+"""Silences: faults that open under one are recorded, and nothing more."""
+
+import fnmatch
+from datetime import datetime
+
+import pydantic
+import sqlalchemy as sa
+
+from doctor.inspector.fault import Fault
+from doctor.inspector.tables import silences
+from doctor.inventory import domains
+
+_IN_FORCE = sa.select(silences).where(
+    silences.c.expires_at > sa.bindparam('now')
+)
+
+
+class Silence(pydantic.BaseModel, from_attributes=True):
+    id: str
+    owner: str
+    reason: str
+    host: str | None
+    domain: str | None
+    type: str | None
+    created_at: datetime
+    expires_at: datetime
+    ended_by: str | None
+
+    def __str__(self) -> str:
+        until = f'{self.expires_at:%F %T} UTC'
+        return f'by {self.owner} until {until}: {self.reason} ({self.id})'
+
+
+def covering(
+    connection: sa.Connection, fault: Fault, now: datetime
+) -> Silence | None:
+    for row in connection.execute(_IN_FORCE, {'now': now}).all():
+        if (
+            row.host in (None, fault.host)
+            and fnmatch.fnmatchcase(fault.type, row.type or '*')
+            and (
+                row.domain in (None, fault.subject.domain)
+                or fault.host in domains.hosts_of(connection, row.domain)
+            )
+        ):
+            return Silence.model_validate(row)
+    return None

@@ -1,0 +1,1 @@
+"""The formats of other monitors, each parsed to the one report type."""

@@ -1,0 +1,1 @@
+"""Doctor's own watch on the hosts, by ICMP and TCP."""
