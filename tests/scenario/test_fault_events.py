@@ -5,25 +5,13 @@ import json
 import pytest
 
 from tests.support.waiting import wait_until
-from tests.support.world import ids_of
-
-
-def listen(world, project, event_type, **fields):
-    """What fires the alarm arrives at a path that is named by the type."""
-    rule = {'event_type': event_type}
-    path = f'/{project}/{event_type}'
-    world.subscribe(project, path=path, event_rule=rule, **fields)
-    return path
-
-
-def types_of(webhooks):
-    return [webhook.event['event_type'] for webhook in webhooks]
+from tests.support.world import ids_of, types_of
 
 
 def test_a_project_hears_of_all_its_servers_in_one_post(make_world):
     world = make_world(servers_per_host=200)
     world.doctor.start()
-    path = listen(world, 'tenant-a', 'doctor.fault.opened')
+    path = world.listen('tenant-a', 'doctor.fault.opened')
     own = world.ids('compute1', 'tenant-a')
 
     world.report('compute1')
@@ -44,11 +32,11 @@ def test_a_project_hears_of_all_its_servers_in_one_post(make_world):
 def test_a_confirmed_fault_from_start_to_end(world_on_each_database):
     world = world_on_each_database
     paths = {
-        kind: listen(world, project, f'doctor.{kind}.*', ok_actions=[])
+        kind: world.listen(project, f'doctor.{kind}.*', ok_actions=[])
         for kind, project in [('fault', 'tenant-a'), ('host', 'admin')]
     }
     server, _ = world.ids('compute1', 'tenant-a')
-    own = listen(world, 'tenant-a', '*', resource_id=server, ok_actions=[])
+    own = world.listen('tenant-a', '*', resource_id=server, ok_actions=[])
 
     world.fail('compute1', fenced=False)
     world.operator.confirm(world.fault('compute1')['id'])
@@ -73,8 +61,8 @@ def test_a_confirmed_fault_from_start_to_end(world_on_each_database):
 
 
 def test_a_server_that_is_found_late_is_confirmed_too(world):
-    path = listen(world, 'tenant-a', 'doctor.instance.confirmed')
-    physical = listen(world, 'admin', 'doctor.host.confirmed')
+    path = world.listen('tenant-a', 'doctor.instance.confirmed')
+    physical = world.listen('admin', 'doctor.host.confirmed')
     world.cloud.notifying = False
     unknown = world.cloud.boot('tenant-a', 'compute1').id
     world.fail('compute1')
@@ -93,7 +81,7 @@ def test_a_retraction_says_which_server_is_in_error_by_itself(world):
     broken, well = world.ids('compute1', 'tenant-a')
     world.cloud.set_state(broken, 'error')
     wait_until(lambda: 'error' in str(world.operator.host('compute1')))
-    path = listen(world, 'tenant-a', 'doctor.instance.retracted')
+    path = world.listen('tenant-a', 'doctor.instance.retracted')
 
     world.report('compute1')
     world.report('compute1', 'up')
@@ -106,7 +94,7 @@ def test_a_retraction_says_which_server_is_in_error_by_itself(world):
 
 
 def test_a_false_alarm_is_retracted(world):
-    path = listen(world, 'tenant-a', 'doctor.fault.*', ok_actions=[])
+    path = world.listen('tenant-a', 'doctor.fault.*', ok_actions=[])
     alarm = world.subscribe('tenant-a')
 
     world.report('compute1')
@@ -123,9 +111,9 @@ def test_a_false_alarm_is_retracted(world):
 
 
 def test_only_administrators_hear_of_the_host(world):
-    listen(world, 'tenant-a', '*', repeat_actions=True)
-    wide = listen(world, 'admin', 'doctor.*')
-    physical = listen(world, 'admin', 'doctor.host.opened')
+    world.listen('tenant-a', '*', repeat_actions=True)
+    wide = world.listen('admin', 'doctor.*')
+    physical = world.listen('admin', 'doctor.host.opened')
     world.cloud.set_power('compute1', on=False)
 
     world.report('compute1', fenced=True, cause='smoke in rack 7')
@@ -174,7 +162,7 @@ def test_a_project_wide_alarm_reports_every_server_once(world, repeat):
 
 def test_it_is_over_for_a_server_that_leaves_a_host_which_stays_dead(world):
     alarm = world.subscribe('tenant-a')
-    path = listen(world, 'tenant-a', 'doctor.fault.opened')
+    path = world.listen('tenant-a', 'doctor.fault.opened')
     evacuated, deleted = world.ids('compute1', 'tenant-a')
     world.fail('compute1')
     world.wait_until_marked('compute1')

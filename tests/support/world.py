@@ -101,6 +101,20 @@ class World(contextlib.ExitStack):
         assert response.status_code == 200, response.text
         return response.json()['reports'][0]
 
+    def say(self, type, status='down', token=None, **details):
+        """Report anything, and return what became of it."""
+        body = {'type': type, 'details': {'status': status, **details}}
+        response = self.post(body, token)
+        assert response.status_code == 200, response.text
+        return response.json()['reports'][0]
+
+    def listen(self, project, event_type, **fields):
+        """What fires the alarm arrives at the path that this returns."""
+        path = f'/{project}/{event_type}'
+        rule = {'event_type': event_type}
+        self.subscribe(project, path=path, event_rule=rule, **fields)
+        return path
+
     def fail(self, host, fenced=True):
         self.cloud.set_power(host, on=False)
         self.report(host, fenced=fenced)
@@ -234,6 +248,10 @@ def server_actions(method, path):
 
 def ids_of(webhooks):
     return sorted(webhook.server_id for webhook in webhooks)
+
+
+def types_of(webhooks):
+    return [webhook.event['event_type'] for webhook in webhooks]
 
 
 def steps_of(fault):

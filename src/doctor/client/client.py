@@ -13,16 +13,19 @@ from doctor.client.ports import PortCalls
 class Client(BaremetalCalls, BlockCalls, DomainCalls, PortCalls):
     def report(
         self,
-        host: str,
+        host: str | None = None,
         *,
-        status: Literal['down', 'up'] = 'down',
+        status: Literal['down', 'suspected', 'up'] = 'down',
         fenced: bool = False,
+        type: str = 'compute.host.down',
+        **details: object,
     ) -> Json:
-        """Report a host. The reply's `outcome` says whether it counted."""
+        """The reply's `outcome` says whether the report counted."""
+        details |= {'hostname': host, 'status': status, 'fenced': fenced}
         event = {
             'time': datetime.now(UTC).isoformat(),
-            'type': 'compute.host.down',
-            'details': {'hostname': host, 'status': status, 'fenced': fenced},
+            'type': type,
+            'details': details,
         }
         reply = self._call(self._monitor, 'POST', '/v1/events', json=event)
         return dict(reply['reports'][0])
@@ -50,11 +53,11 @@ class Client(BaremetalCalls, BlockCalls, DomainCalls, PortCalls):
         host: str | None = None,
         state: str | None = None,
         open: bool | None = None,
+        scope: str | None = None,
         limit: int | None = None,
     ) -> list[Json]:
-        return self._list(
-            '/v1/faults', 'id', limit, host=host, state=state, open=open
-        )
+        filters = {'host': host, 'state': state, 'open': open, 'scope': scope}
+        return self._list('/v1/faults', 'id', limit, **filters)
 
     def fault(self, id: str) -> Json:
         return self._call(self._api, 'GET', f'/v1/faults/{quoted(id)}')
@@ -67,6 +70,30 @@ class Client(BaremetalCalls, BlockCalls, DomainCalls, PortCalls):
     def clear(self, fault_id: str, reason: str | None = None) -> Json:
         path = f'/v1/faults/{quoted(fault_id)}/clear'
         return self._call(self._api, 'POST', path, json={'reason': reason})
+
+    def silences(
+        self, *, expired: bool = False, limit: int | None = None
+    ) -> list[Json]:
+        return self._list('/v1/silences', 'id', limit, expired=expired)
+
+    def silence(
+        self,
+        reason: str,
+        duration: float,
+        *,
+        host: str | None = None,
+        domain: str | None = None,
+        type: str | None = None,
+    ) -> Json:
+        """Silence new faults that fit all that is named, for some seconds."""
+        body = {'host': host, 'domain': domain, 'type': type}
+        bounds = {'reason': reason, 'duration': duration}
+        return self._call(
+            self._api, 'POST', '/v1/silences', json=body | bounds
+        )
+
+    def end_silence(self, id: str) -> None:
+        self._delete(f'/v1/silences/{quoted(id)}')
 
     def deliveries(
         self,

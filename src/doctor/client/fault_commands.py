@@ -1,6 +1,8 @@
 """The operators' commands: hosts, faults and reports."""
 
 import argparse
+import contextlib
+import functools
 import os
 import uuid
 
@@ -12,22 +14,30 @@ from doctor.client.client import Client
 from doctor.client.connection import ClientError, Json
 
 _TOKEN_VARIABLE = 'DOCTOR_MONITOR_TOKEN'  # noqa: S105
+_DETAILS = ('component', 'instance_id', 'nic', 'physnet', 'ports')
 
 
 class _OnFault(Calling, show.ShowOne):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            'fault', help="a fault's id, or a host for its latest fault"
+            'fault', help="a fault's id, or a host for its open or latest one"
         )
 
     def fault_id(self, args: argparse.Namespace) -> str:
-        try:
+        with contextlib.suppress(ValueError):
             return str(uuid.UUID(args.fault))
-        except ValueError:
-            latest = self.app.client.faults(host=args.fault, limit=1)
-        if not latest:
+        faults = functools.partial(self.app.client.faults, host=args.fault)
+        found = faults(open=True) or faults(limit=1)
+        if not found:
             raise ClientError(f'{args.fault} is no fault and no host with one')
-        return str(latest[0]['id'])
+        # That the host is down matters more than whatever else it has.
+        outages = [
+            f for f in found if (f['scope'], f['response']) == ('host', 'fail')
+        ]
+        if len(outages or found) > 1:
+            each = ', '.join(f'{f["id"]} ({f["subject"]})' for f in found[:10])
+            raise ClientError(f'{args.fault} has several faults: {each}')
+        return str((outages or found)[0]['id'])
 
 
 class _OperatorsWord(_OnFault):
@@ -64,6 +74,7 @@ class FaultList(Calling, lister.Lister):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument('--host')
         parser.add_argument('--state', type=str.lower)
+        parser.add_argument('--scope', type=str.lower, help='as host or link')
         parser.add_argument(
             '--open',
             action='store_const',
@@ -74,9 +85,14 @@ class FaultList(Calling, lister.Lister):
 
     def take_action(self, args: argparse.Namespace) -> Table:
         faults = self.app.client.faults(
-            host=args.host, state=args.state, open=args.open, limit=args.limit
+            host=args.host,
+            state=args.state,
+            scope=args.scope,
+            open=args.open,
+            limit=args.limit,
         )
-        return table(faults, ('id', 'host', 'state', 'opened_at', 'reason'))
+        fields = 'id', 'type', 'subject', 'state', 'opened_at', 'reason'
+        return table(faults, fields)
 
 
 class FaultShow(_OnFault):
@@ -87,7 +103,7 @@ class FaultShow(_OnFault):
 
 
 class FaultConfirm(_OperatorsWord):
-    """Vouch that a fault's host is powered off.
+    """Vouch that a fault's host, or each of a domain's, is powered off.
 
     Doctor then forces it down, which lets its servers be evacuated. If the
     host is in fact running, they would run twice.
@@ -107,16 +123,22 @@ class FaultClear(_OperatorsWord):
 
 
 class FaultReport(Calling, show.ShowOne):
-    """Report a host down or up, as a monitor does.
+    """Report a fault or its end, as a monitor does.
 
     With DOCTOR_MONITOR_TOKEN and --monitor-url it needs no Keystone.
     """
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument('host')
+        parser.add_argument('host', nargs='?', help='or a domain, by the type')
+        parser.add_argument('--type', default='compute.host.down')
         parser.add_argument(
-            '--status', type=str.lower, choices=['down', 'up'], default='down'
+            '--status',
+            type=str.lower,
+            choices=['down', 'suspected', 'up'],
+            default='down',
         )
+        for detail in _DETAILS:
+            parser.add_argument(f'--{detail.replace("_", "-")}')
         parser.add_argument(
             '--fenced',
             action='store_true',
@@ -125,7 +147,11 @@ class FaultReport(Calling, show.ShowOne):
 
     def take_action(self, args: argparse.Namespace) -> Table:
         report = self._reporter().report(
-            args.host, status=args.status, fenced=args.fenced
+            args.host,
+            status=args.status,
+            fenced=args.fenced,
+            type=args.type,
+            **{k: v for k, v in vars(args).items() if v and k in _DETAILS},
         )
         if report['outcome'] != 'accepted':
             raise ClientError(f'stored but not acted on: {report["detail"]}')
@@ -169,7 +195,9 @@ def _fault(fault: Json) -> Table:
     return record(
         fault
         | {
+            'hosts': Lines(fault['hosts'], text.host_lines(fault)),
             'servers': Lines(fault['servers'], text.server_lines(fault)),
+            'ports': Lines(fault['ports'], text.port_lines(fault)),
             'timeline': Lines(fault['timeline'], text.timeline_lines(fault)),
             'deliveries': Lines(
                 fault['deliveries'], text.delivery_lines(fault)

@@ -20,12 +20,20 @@ def timeline_lines(fault: Json) -> list[str]:
     lines = []
     for entry in fault['timeline']:
         offset = (datetime.fromisoformat(entry['at']) - start).total_seconds()
-        subject = names.get(entry['server_id'])
+        subject = names.get(entry['server_id']) or entry['host']
         detail = (
             f'{subject}: {entry["detail"]}' if subject else entry['detail']
         )
         lines.append(f'{offset:+9.3f} s  {entry["step"]:{width}}  {detail}')
     return lines
+
+
+def host_lines(fault: Json) -> list[str]:
+    return [f'{h["id"]}  {h["host"]}  {h["state"]}' for h in fault['hosts']]
+
+
+def port_lines(fault: Json) -> list[str]:
+    return [port['port_id'] for port in fault['ports']]
 
 
 def server_lines(fault: Json) -> list[str]:

@@ -20,6 +20,7 @@ from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
 from doctor.inspector.api import InspectorApi
+from doctor.inspector.silences_api import SilencesApi
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
 from doctor.monitor.intake import Intake
@@ -51,6 +52,7 @@ def _api(runtime: Runtime) -> list[Part]:
         *InspectorApi(runtime).routes(keystone),
         *doctor.inspector.domains.api.routes(runtime, keystone),
         *doctor.inspector.links.api.routes(runtime, keystone),
+        *SilencesApi(runtime.db).routes(keystone),
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),

@@ -14,6 +14,7 @@ from doctor.client import (
     fault_commands,
     node_commands,
     port_commands,
+    silence_commands,
 )
 from doctor.cmd import local_commands
 
@@ -39,6 +40,7 @@ _COMMANDS: dict[str, type[Command]] = {
     **domain_commands.COMMANDS,
     **node_commands.COMMANDS,
     **port_commands.COMMANDS,
+    **silence_commands.COMMANDS,
 }
 
 

@@ -26,5 +26,15 @@ CLEAR = rule(
     "Withdraw all monitors' reports of a fault.",
     'POST /v1/faults/{fault_id}/clear',
 )
+READ_SILENCES = rule(
+    'doctor:silences:get', ADMIN, 'See silences.', 'GET /v1/silences'
+)
+SILENCE = rule(
+    'doctor:silences:manage',
+    ADMIN,
+    'Keep faults from raising alarms, and end that.',
+    'POST /v1/silences',
+    'DELETE /v1/silences/{silence_id}',
+)
 
-RULES = [READ_HOSTS, READ_FAULTS, CONFIRM, CLEAR]
+RULES = [READ_HOSTS, READ_FAULTS, CONFIRM, CLEAR, READ_SILENCES, SILENCE]
