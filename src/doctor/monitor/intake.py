@@ -27,6 +27,8 @@ LOG = logging.getLogger(__name__)
 
 # How long a report waits for its host to appear in the inventory.
 _PATIENCE = timedelta(minutes=10)
+# The stored map is only a moment behind Nova.
+_SERVER_PATIENCE = timedelta(seconds=10)
 _REMARK_LENGTH = 300
 
 _REPORT = pydantic.TypeAdapter(Report)
@@ -42,7 +44,7 @@ class Intake:
         self._hosts = queries.HostDirectory()
         self._rules = Rules(runtime.conf.rules.rule)
         self._reviewed_version: object = None
-        self._watcher = Loop('host names', self._follow_hosts, interval=1)
+        self._watcher = Loop('host names', self._follow_inventory, interval=1)
 
     def start(self) -> None:
         self._outbox.connect(INSPECTOR)
@@ -116,33 +118,37 @@ class Intake:
             )
         )
 
-    def _follow_hosts(self) -> None:
+    def _follow_inventory(self) -> None:
+        """Judge again the reports that came before their subject was known."""
         with self._db.read() as connection:
             version = self._hosts.refresh(connection)
-        if version != self._reviewed_version:
-            self._db.write(self._review)
-            self._reviewed_version = version
+            due = _within(_SERVER_PATIENCE, Outcome.UNKNOWN_SERVER)
+            if version != self._reviewed_version:
+                due |= _within(
+                    _PATIENCE, Outcome.UNKNOWN_HOST, Outcome.FORBIDDEN_HOST
+                )
+            any_due = connection.scalar(sa.select(sa.exists().where(due)))
+        if any_due:
+            self._db.write(lambda tx: self._review(tx, due))
+        self._reviewed_version = version
 
-    def _review(self, tx: Transaction) -> None:
-        """Judge again the reports that came before their host was known."""
-        unresolved = reports.c.outcome.in_(
-            [Outcome.UNKNOWN_HOST.value, Outcome.FORBIDDEN_HOST.value]
-        )
-        recent = (
-            sa.select(reports)
-            .where(unresolved, reports.c.received_at > clock.now() - _PATIENCE)
-            .order_by(reports.c.received_at)
-        )
+    def _review(self, tx: Transaction, due: sa.ColumnElement[bool]) -> None:
+        recent = sa.select(reports).where(due).order_by(reports.c.received_at)
         cloud = self._cloud(tx.connection)
         for row in tx.execute(recent).all():
             fences = Fences(row.sender_fences)
             sender = Sender(row.sender, fences, row.sender_hosts)
             report = _REPORT.validate_python(row.parsed | {'event': row.event})
             verdict = self._judge(report, sender, cloud)
-            update = reports.update().where(reports.c.id == row.id, unresolved)
+            update = reports.update().where(reports.c.id == row.id, due)
             if verdict.host and tx.changes(update.values(_columns(verdict))):
                 news = _news(row.id, row.received_at, sender, report, verdict)
                 self._outbox.send(tx, *news)
+
+
+def _within(patience: timedelta, *outcomes: Outcome) -> sa.ColumnElement[bool]:
+    recent = reports.c.received_at > clock.now() - patience
+    return recent & reports.c.outcome.in_([each.value for each in outcomes])
 
 
 def _news(
