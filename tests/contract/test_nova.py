@@ -72,6 +72,21 @@ def test_forcing_down_shows_at_once_and_can_be_undone(nova, service):
     assert (restored.forced_down, restored.up) == (False, True)
 
 
+def test_disabling_keeps_its_reason_until_it_is_undone(nova, service):
+    def flags():
+        now = nova.get_service(service.host)
+        return now.disabled, now.disabled_reason
+
+    try:
+        for reason in ('Doctor: first', 'Doctor: second'):
+            nova.set_disabled(service.id, reason)
+            assert flags() == (True, reason)
+    finally:
+        nova.set_disabled(service.id, None)
+
+    assert flags() == (False, None)
+
+
 def test_only_the_reply_to_a_write_has_microseconds(nova, service):
     forced = nova.set_forced_down(service.id, True)
 

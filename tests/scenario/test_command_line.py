@@ -120,6 +120,31 @@ def test_an_operator_sees_a_fault_through(box, receiver):
     assert len(box.json('host', 'show', 'compute1')['servers']) == 2
 
 
+def test_an_operator_silences_a_host_with_two_warnings(box):
+    silence = box.json(
+        *('silence', 'add', '--type', '*.fan', '--for', '1h', '--reason', 'x')
+    )
+    assert [s['id'] for s in box.json('silence', 'list')] == [silence['id']]
+    report = (
+        'fault',
+        'report',
+        'compute3',
+        '--type',
+        'compute.host.degraded.fan',
+    )
+    for fan in ('FAN1', 'FAN2'):
+        box.json(*report, '--component', fan)
+
+    wait_until(
+        lambda: len(box.json('fault', 'list', '--state', 'silenced')) > 1
+    )
+    unclear = box.doctor('fault', 'clear', 'compute3')
+
+    assert unclear.returncode == 1
+    assert re.search('several faults: .*FAN2.*FAN1', unclear.stderr)
+    assert box.doctor('silence', 'end', silence['id']).returncode == 0
+
+
 def test_an_operator_finds_what_a_port_waits_for(box):
     for entity in ('switch', 'ipam'):
         box.json('block', 'add', 'p1', entity)
