@@ -102,7 +102,7 @@ class Teller:
         """Find the news that no report and no notification has brought."""
         next_look, due = self._interval, []
         with self._db.read() as connection:
-            for fault in queries.open_faults(connection):
+            for fault in filter(_has_servers, queries.open_faults(connection)):
                 heard = queries.heard(connection, fault.id)
                 owed = self.owed(connection, fault, heard)
                 if (left := self._seconds_left_to_nova(fault)) > 0:
@@ -159,3 +159,7 @@ class Teller:
                 ledger.add_notes(tx, fault, herald.notes)
 
         self._db.write(locked)
+
+
+def _has_servers(fault: Fault) -> bool:
+    return fault.fails and fault.scope is not Scope.LINK
