@@ -1,28 +1,46 @@
 """The routes that monitors call."""
 
-import flask
+import logging
+from collections.abc import Callable
+from typing import Any
+
 import pydantic
 from oslo_config import cfg
 from oslo_policy.policy import RuleDefault
 
 from doctor.core import clock
 from doctor.core.http import errors, inputs
-from doctor.core.http.auth import Caller, Keystone
+from doctor.core.http.auth import Keystone
 from doctor.core.http.routes import Route
-from doctor.monitor import opnfv, policy, tokens
+from doctor.monitor import tokens
+from doctor.monitor.callers import Callers
+from doctor.monitor.formats import (
+    Format,
+    alertmanager,
+    batch,
+    collectd,
+    masakari,
+    masakari_api,
+    opnfv,
+    plugins,
+    redfish,
+    redfish_messages,
+)
+from doctor.monitor.formats.addresses import AddressBook
 from doctor.monitor.intake import Intake
-from doctor.monitor.reports import Fences, Sender
+from doctor.monitor.reports import Sender
 from doctor.monitor.verdicts import Outcome
 
-_PATHS = [
+LOG = logging.getLogger(__name__)
+
+_OPNFV_PATHS = [
     ('POST', '/v1/events'),
     ('POST', '/v1/event'),
     ('POST', '/events'),
     ('PUT', '/v1/events'),
     ('PUT', '/events'),
 ]
-# libcurl sends a password only after it has been challenged for one.
-_CHALLENGE = {'WWW-Authenticate': 'Basic realm="doctor"'}
+_JSON = dict[str, Any] | list[dict[str, Any]]
 
 
 class StoredReport(pydantic.BaseModel):
@@ -33,13 +51,9 @@ class StoredReport(pydantic.BaseModel):
     detail: str
 
 
-class BadItem(errors.Problem):
-    index: int
-
-
 class Receipt(pydantic.BaseModel):
     reports: list[StoredReport]
-    errors: list[BadItem]
+    errors: list[batch.BadItem]
 
 
 class MonitorDoor:
@@ -50,30 +64,84 @@ class MonitorDoor:
         intake: Intake,
         keystone: Keystone | None,
     ) -> None:
-        self._keyring = keyring
+        self._callers = Callers(keyring, keystone)
         self._intake = intake
-        self._keystone = keystone
+        self._addresses = AddressBook(conf.monitor.host_address)
+        self._masakari = Format(masakari.Parser(conf.masakari), masakari.split)
+        self._redfish = redfish_messages.meanings(conf.redfish)
+        self._by_name = {
+            'alertmanager': Format(
+                alertmanager.Parser(conf.alertmanager), alertmanager.split
+            ),
+            'collectd': Format(collectd.Parser(conf.collectd)),
+        }
+        taken = [*self._by_name, 'event', 'events', 'redfish']
+        self._by_name |= plugins.load(taken)
 
     def routes(self) -> list[Route]:
+        sender, bmc = self._callers.sender, self._callers.bmc
+        events = self._view(Format(opnfv.parse, opnfv.split))
         body = opnfv.Event | list[opnfv.Event]
+        ha = masakari_api.ROOT
+
+        def post(path: str, *rest: Any) -> Route:
+            return Route('POST', path, *rest, documented_body=_JSON)
+
         return [
-            Route(*path, self.report, self._identify, documented_body=body)
-            for path in _PATHS
+            *(
+                Route(*path, events, sender, documented_body=body)
+                for path in _OPNFV_PATHS
+            ),
+            *(
+                post(f'/v1/{name}', self._view(format), sender)
+                for name, format in self._by_name.items()
+            ),
+            post('/v1/redfish', self.redfish, bmc),
+            post('/v1/redfish/<host>', self.redfish, bmc),
+            Route('GET', ha, masakari_api.versions),
+            Route('GET', f'{ha}/v1', masakari_api.version),
+            *(
+                post(f'{ha}/{version}/notifications', self.notify, sender, 202)
+                for version in ('v1', 'v1/<project_id>')
+            ),
         ]
 
-    def report(self, caller: Sender) -> Receipt:
-        """Store fault reports. A bad item does not lose the others."""
+    def admit(self, rule: RuleDefault) -> str:
+        """Name the caller of a route that is about no compute host."""
+        return self._callers.admit(rule)
+
+    def redfish(self, caller: Sender, host: str = '') -> Receipt:
+        """Store a BMC's events. The token may be in the query, as `token`."""
+        only_host = caller.hosts[0] if len(caller.hosts) == 1 else ''
+        bmc = redfish.Subscription(self._redfish, host.strip(), only_host)
+        return self._receive(caller, Format(bmc.parse, bmc.split))
+
+    def notify(
+        self, caller: Sender, project_id: str = ''
+    ) -> masakari_api.Accepted:
+        """Store a notification from masakari-monitors."""
+        (stored,) = self._receive(caller, self._masakari).reports
+        return masakari_api.Accepted(
+            notification=masakari_api.Notification(
+                notification_uuid=stored.id,
+                host=stored.host,
+                outcome=stored.outcome,
+                detail=stored.detail,
+            )
+        )
+
+    def _view(self, format: Format) -> Callable[[Sender], Receipt]:
+        def view(caller: Sender) -> Receipt:
+            """Store fault reports. A bad item does not lose the others."""
+            return self._receive(caller, format)
+
+        return view
+
+    def _receive(self, sender: Sender, format: Format) -> Receipt:
         arrival = clock.now()
-        good, bad = {}, []
-        for index, item in enumerate(opnfv.split(inputs.read_json())):
-            try:
-                good[index] = opnfv.parse(item)
-            except errors.BadRequestError as error:
-                problem = errors.Problem.of(error)
-                bad.append(BadItem(index=index, **dict(problem)))
-        if bad and not good:
-            raise errors.BadRequestError(_summary(bad))
-        stored = self._intake.store(caller, list(good.values()), arrival)
+        good, bad = _read(sender, format)
+        reports = [self._addresses.named(report) for report in good.values()]
+        stored = self._intake.store(sender, reports, arrival)
         receipts = [
             StoredReport(
                 index=index,
@@ -88,47 +156,17 @@ class MonitorDoor:
             raise errors.ForbiddenError(receipts[0].detail)
         return Receipt(reports=receipts, errors=bad)
 
-    def admit(self, rule: RuleDefault) -> str:
-        """Name the caller of a route that is about no compute host."""
-        caller = self._authenticate()
-        if isinstance(caller, Caller):
-            caller.require(rule)
-        elif caller.hosts:
-            raise errors.ForbiddenError('this token is limited to some hosts')
-        return caller.name
 
-    def _identify(self) -> Sender:
-        caller = self._authenticate()
-        if isinstance(caller, Sender):
-            return caller
-        caller.require(policy.REPORT)
-        vouches = caller.may(policy.VOUCH)
-        return Sender(caller.name, Fences.STATED if vouches else Fences.NEVER)
-
-    def _authenticate(self) -> Sender | Caller:
-        in_header = flask.request.headers.get('X-Auth-Token', '').strip()
-        token = in_header or _authorization_token()
-        if token.startswith(tokens.PREFIX):
-            if sender := self._keyring.find(token.strip()):
-                return sender
-        elif in_header and self._keystone:
-            return self._keystone.identify()
-        raise errors.UnauthorizedError(
-            'this needs a valid token from `doctor-manage monitor add`, as '
-            'Bearer, as the Basic password or in X-Auth-Token',
-            _CHALLENGE,
-        )
-
-
-def _authorization_token() -> str:
+def _read(sender: Sender, format: Format) -> batch.Batch:
+    """Refusals are logged, since most senders never look at the answer."""
     try:
-        login = flask.request.authorization
-    except ValueError:  # Basic, but not Base64
-        return ''
-    return (login and (login.token or login.password)) or ''
-
-
-def _summary(bad: list[BadItem]) -> str:
-    if len(bad) == 1:
-        return bad[0].detail
-    return '; '.join(f'item {item.index}: {item.detail}' for item in bad[:5])
+        read = batch.read(format, inputs.read_json())
+        if read.bad and not read.reports:
+            raise errors.BadRequestError(read.complaint())
+    except errors.ApiError as error:
+        LOG.warning('Refused a request from %s: %s', sender.name, error)
+        raise
+    if read.bad:
+        problem = read.complaint()
+        LOG.warning('Refused some items from %s: %s', sender.name, problem)
+    return read

@@ -3,14 +3,16 @@ from doctor.core.http.auth import ADMIN, rule
 REPORT = rule(
     'doctor:reports:create',
     f'{ADMIN} or role:service',
-    'Report a fault with a Keystone token.',
+    'Report a fault with a Keystone token, in any format.',
     'POST /v1/events',
+    'POST /instance-ha/v1/notifications',
 )
 VOUCH = rule(
     'doctor:reports:vouch_for_fence',
     ADMIN,
     'Be believed when a report says "fenced": true.',
     'POST /v1/events',
+    'POST /instance-ha/v1/notifications',
 )
 READ = rule(
     'doctor:reports:get', ADMIN, 'List what monitors said.', 'GET /v1/reports'

@@ -3,7 +3,7 @@ import pytest
 from doctor.core.http.errors import BadRequestError
 from doctor.inventory.model import Host
 from doctor.inventory.names import HostNames
-from doctor.monitor import opnfv
+from doctor.monitor.formats import opnfv
 from doctor.monitor.reports import Fences, Sender
 from doctor.monitor.rules import Rules
 from doctor.monitor.verdicts import Cloud, judge

@@ -8,10 +8,8 @@ import pydantic
 from pydantic.json_schema import SkipJsonSchema
 
 from doctor.core.http import inputs
-from doctor.core.http.errors import BadRequestError, TooLargeError
+from doctor.core.http.errors import BadRequestError
 from doctor.monitor.reports import MAX_PORTS, Report
-
-MAX_EVENTS = 1000
 
 _Word = Annotated[
     inputs.Name, pydantic.AfterValidator(lambda text: text.strip().lower())
@@ -50,6 +48,7 @@ class Details(_Lenient):
     nic: inputs.Name | None = _named('nic', 'interface')
     mac: inputs.Name | None = None
     physnet: inputs.Name | None = _named('physnet', 'physical_network')
+    check_id: inputs.Name | None = None
     cause: Any = None
 
     @pydantic.field_validator('fenced', mode='before')
@@ -74,8 +73,6 @@ def split(body: object) -> list[Any]:
         raise BadRequestError(
             f'expected one event or a list, not {inputs.kind_of(body)}'
         )
-    if len(body) > MAX_EVENTS:
-        raise TooLargeError(f'more than {MAX_EVENTS} events in one request')
     return body
 
 
@@ -93,6 +90,7 @@ def parse(item: object) -> Report:
         status='down' if details.status is None else details.status,
         says_fenced=bool(details.fenced),
         event=json.dumps(item),
+        check=_plain(details.check_id),
         remark=details.cause if isinstance(details.cause, str) else '',
         domain=_plain(details.domain),
         server_id=_plain(details.instance_id),
