@@ -11,6 +11,7 @@ from oslo_messaging import Transport
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from doctor.simulator import state
+from doctor.simulator.aggregates import Aggregates
 from doctor.simulator.api import keystone, neutron, nova, placement, power
 from doctor.simulator.cloud import Cloud
 from doctor.simulator.gate import Call, Gate, Hook
@@ -60,7 +61,14 @@ class Simulator:
         self._notifier = Notifier(transport)
         self.cloud = cloud = Cloud(self._state, self._notifier)
         self._identity = identity = Identity()
-        self._gate = Gate(nova.create_app(cloud, identity, page_size))
+        beside = self._state_file and Path(f'{self._state_file}.aggregates')
+        self.aggregates = aggregates = Aggregates(cloud, beside)
+        self._gate = Gate(
+            nova.create_app(cloud, aggregates, identity, page_size)
+        )
+        self._placement_gate = Gate(
+            placement.create_app(cloud, aggregates, identity)
+        )
         self._app = DispatcherMiddleware(
             power.create_app(cloud),
             {
@@ -69,7 +77,7 @@ class Simulator:
                 '/network': neutron.create_app(
                     cloud, identity, self._notifier, page_size
                 ),
-                '/placement': placement.create_app(cloud, identity),
+                '/placement': self._placement_gate,
             },
         )
         self._running = ExitStack()
@@ -157,6 +165,14 @@ class Simulator:
                 return 500 if path.endswith('/action') else response
         """
         self._gate.hook = hook
+
+    @property
+    def placement_calls(self) -> list[Call]:
+        return self._placement_gate.calls
+
+    def intercept_placement(self, hook: Hook | None) -> None:
+        """As `intercept_nova`. A status code stands for a proxy's error."""
+        self._placement_gate.hook = hook
 
     def _repeat(self, step: Callable[[], None], interval: float) -> None:
         stopping = threading.Event()

@@ -8,7 +8,8 @@ import uuid
 from flask import Flask
 from werkzeug import Response
 
-from doctor.simulator.api import nova_hosts, nova_servers
+from doctor.simulator.aggregates import Aggregates
+from doctor.simulator.api import nova_aggregates, nova_hosts, nova_servers
 from doctor.simulator.api.common import (
     Json,
     json_response,
@@ -36,11 +37,15 @@ def error_response(status: int, message: str) -> Response:
     return json_response(status, {name: {'code': status, 'message': message}})
 
 
-def create_app(cloud: Cloud, identity: Identity, page_size: int) -> Flask:
+def create_app(
+    cloud: Cloud, aggregates: Aggregates, identity: Identity, page_size: int
+) -> Flask:
     app = new_app(error_response)
     for resource in (nova_hosts, nova_servers):
         routes = resource.create_routes(cloud, identity, page_size)
         app.register_blueprint(routes, url_prefix=PREFIX)
+    routes = nova_aggregates.create_routes(aggregates, identity)
+    app.register_blueprint(routes, url_prefix=PREFIX)
 
     @app.get('/')
     def list_versions() -> Json:

@@ -1,11 +1,14 @@
-"""Placement: a provider for each host, and its aggregates. For admins."""
+"""Placement: a provider for each host, and its aggregates and traits."""
 
 from http import HTTPStatus
 from uuid import UUID
 
-from flask import Flask, abort, request
+from flask import Flask, abort, g, request
+from pydantic import TypeAdapter
 from werkzeug import Response
 
+from doctor.simulator.aggregates import Aggregates
+from doctor.simulator.api import placement_versions as versions
 from doctor.simulator.api.common import (
     Body,
     Json,
@@ -24,8 +27,30 @@ class _Aggregates(Body):
     resource_provider_generation: int
 
 
-def create_app(cloud: Cloud, identity: Identity) -> Flask:
+class _Traits(Body):
+    traits: list[str]
+    resource_provider_generation: int
+
+
+def create_app(
+    cloud: Cloud, aggregates: Aggregates, identity: Identity
+) -> Flask:
     app = new_app(_error_response)
+
+    @app.before_request
+    def choose_version() -> None:
+        g.version = versions.negotiate()
+
+    @app.after_request
+    def name_version(response: Response) -> Response:
+        if 'version' in g:
+            response.headers[versions.HEADER] = f'placement 1.{g.version}'
+        return response
+
+    def admit(rule: str, since: int) -> None:
+        require_admin(identity, f'placement:resource_providers:{rule}')
+        if g.version < since:
+            abort(404, 'The resource could not be found.')
 
     @app.get('/')
     def list_versions() -> Json:
@@ -33,42 +58,66 @@ def create_app(cloud: Cloud, identity: Identity) -> Flask:
             'id': 'v1.0',
             'status': 'CURRENT',
             'min_version': '1.0',
-            'max_version': '1.39',
+            'max_version': f'1.{versions.LATEST}',
             'links': self_link('/'),
         }
         return {'versions': [version]}
 
     @app.get('/resource_providers')
     def list_providers() -> Json:
-        require_admin(identity, 'placement:resource_providers:list')
+        admit('list', since=0)
+        member_of = versions.MemberOf(g.version)
         name = request.args.get('name')
         providers = [
             _provider_view(service)
             for service in cloud.services()
             if name in (None, hypervisor_name(service.host))
+            and member_of.admits(service.provider.aggregates)
         ]
         return {'resource_providers': providers}
 
     @app.get('/resource_providers/<provider_id>/aggregates')
     def show_aggregates(provider_id: str) -> Json:
-        require_admin(identity, 'placement:resource_providers:aggregates:list')
+        admit('aggregates:list', since=versions.AGGREGATES)
         return _aggregates_view(_find(cloud, provider_id).provider)
 
     @app.put('/resource_providers/<provider_id>/aggregates')
     def replace_aggregates(provider_id: str) -> Json:
-        require_admin(
-            identity, 'placement:resource_providers:aggregates:update'
-        )
+        admit('aggregates:update', since=versions.AGGREGATES)
         host = _find(cloud, provider_id).host
-        body = _Aggregates.model_validate_json(request.get_data())
-        if len(set(body.aggregates)) < len(body.aggregates):
+        ids, generation = _read_aggregates(request.get_data())
+        if len(set(ids)) < len(ids):
             abort(400, 'aggregates has non-unique elements')
-        provider = cloud.set_aggregates(
-            host, map(str, body.aggregates), body.resource_provider_generation
-        )
+        provider = cloud.set_aggregates(host, map(str, ids), generation)
         return _aggregates_view(provider)
 
+    @app.get('/resource_providers/<provider_id>/traits')
+    def show_traits(provider_id: str) -> Json:
+        admit('traits:list', since=versions.TRAITS)
+        service = _find(cloud, provider_id)
+        return {
+            'traits': aggregates.traits(service.host),
+            'resource_provider_generation': service.provider.generation,
+        }
+
+    @app.put('/resource_providers/<provider_id>/traits')
+    def replace_traits(provider_id: str) -> Json:
+        admit('traits:update', since=versions.TRAITS)
+        host = _find(cloud, provider_id).host
+        body = _Traits.model_validate_json(request.get_data())
+        aggregates.set_traits(
+            host, body.traits, body.resource_provider_generation
+        )
+        return show_traits(provider_id)
+
     return app
+
+
+def _read_aggregates(data: bytes) -> tuple[list[UUID], int | None]:
+    if g.version < versions.GENERATIONS:
+        return TypeAdapter(list[UUID]).validate_json(data), None
+    body = _Aggregates.model_validate_json(data)
+    return body.aggregates, body.resource_provider_generation
 
 
 def _error_response(status: int, message: str) -> Response:
@@ -78,8 +127,11 @@ def _error_response(status: int, message: str) -> Response:
         'status': status,
         'title': HTTPStatus(status).phrase,
         'detail': message,
-        'code': f'placement.{code}',
     }
+    if g.get('version', 0) >= versions.ERROR_CODES:
+        error['code'] = f'placement.{code}'
+    if status == HTTPStatus.NOT_ACCEPTABLE:
+        error |= {'min_version': '1.0', 'max_version': f'1.{versions.LATEST}'}
     return json_response(status, {'errors': [error]})
 
 
@@ -103,7 +155,7 @@ def _provider_view(service: Service) -> Json:
 
 
 def _aggregates_view(provider: Provider) -> Json:
-    return {
-        'aggregates': provider.aggregates,
-        'resource_provider_generation': provider.generation,
-    }
+    view: Json = {'aggregates': provider.aggregates}
+    if g.version >= versions.GENERATIONS:
+        view['resource_provider_generation'] = provider.generation
+    return view
