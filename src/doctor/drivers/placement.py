@@ -14,6 +14,14 @@ from doctor.drivers.session import calling, endpoint_arguments, http_failure
 # The first in which a write of aggregates checks the generation.
 MICROVERSION = '1.19'
 
+_SHARING = 'MISC_SHARES_VIA_AGGREGATE'
+
+
+@dataclass(frozen=True)
+class Provider:
+    id: str
+    name: str  # a compute node's is its hypervisor's
+
 
 @dataclass(frozen=True)
 class Aggregates:
@@ -36,14 +44,19 @@ class Placement:
 
     def find_provider(self, hypervisor_name: str) -> str | None:
         """Return the id of a compute node's provider, if it has one."""
-        with calling('Placement'):
-            reply = self._adapter.get(
-                '/resource_providers', params={'name': hypervisor_name}
-            )
-            for provider in _read(reply)['resource_providers']:
-                if provider['name'] == hypervisor_name:
-                    return str(provider['uuid'])
+        for provider in self._list_providers(name=hypervisor_name):
+            if provider.name == hypervisor_name:
+                return provider.id
         return None
+
+    def list_members(self, aggregate_id: str) -> list[Provider]:
+        return self._list_providers(member_of=aggregate_id)
+
+    def is_sharing(self, provider_id: str) -> bool:
+        """Whether it offers its inventory to all in its aggregates."""
+        with calling('Placement'):
+            path = f'/resource_providers/{provider_id}/traits'
+            return _SHARING in _read(self._adapter.get(path))['traits']
 
     def get_aggregates(self, provider_id: str) -> Aggregates:
         with calling('Placement'):
@@ -61,6 +74,14 @@ class Placement:
         with calling('Placement'):
             reply = self._adapter.put(_aggregates_path(provider_id), json=body)
             return _parse_aggregates(_read(reply))
+
+    def _list_providers(self, **query: str) -> list[Provider]:
+        with calling('Placement'):
+            reply = self._adapter.get('/resource_providers', params=query)
+            return [
+                Provider(provider['uuid'], provider['name'])
+                for provider in _read(reply)['resource_providers']
+            ]
 
 
 def _aggregates_path(provider_id: str) -> str:

@@ -1,7 +1,180 @@
-from doctor.core.http.auth import Keystone
+"""Fault domains and their hosts, for operators."""
+
+from collections.abc import Callable, Sequence
+
+from doctor.core.http.auth import Caller, Keystone
+from doctor.core.http.errors import BadRequestError, NotFoundError
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
+from doctor.drivers.placement import Aggregates
+from doctor.inspector.domains import forms, lifecycle, policy, rules
+from doctor.inspector.domains.access import Access
+from doctor.inventory import domains, queries
+from doctor.inventory.domains import Domain
+from doctor.inventory.model import Host
 
 
 def routes(runtime: Runtime, keystone: Keystone) -> list[Route]:
-    return []
+    api = DomainsApi(runtime)
+    member = '/v1/domains/<domain>/hosts/<host>'
+    table: list[tuple[str, str, Callable[..., object], int]] = [
+        ('GET', '/v1/domains', api.list_domains, 200),
+        ('POST', '/v1/domains', api.create, 201),
+        ('GET', '/v1/domains/<domain>', api.show, 200),
+        ('DELETE', '/v1/domains/<domain>', api.delete, 204),
+        ('PUT', member, api.add_host, 200),
+        ('DELETE', member, api.remove_host, 200),
+        ('GET', '/v1/hosts/<host>/domains', api.show_of_host, 200),
+        ('PUT', '/v1/hosts/<host>/domains', api.replace_of_host, 200),
+    ]
+    return [
+        Route(method, path, view, keystone.identify, status)
+        for method, path, view, status in table
+    ]
+
+
+class DomainsApi:
+    def __init__(self, runtime: Runtime) -> None:
+        self._db = runtime.db
+        self._access = Access(runtime)
+        self._hosts = queries.HostDirectory()
+
+    def list_domains(
+        self, caller: Caller, query: forms.DomainFilter
+    ) -> forms.DomainList:
+        """List the fault domains by name."""
+        caller.require(policy.READ)
+        with self._db.read() as connection:
+            found = domains.listed(
+                connection,
+                name=query.name,
+                kind=query.kind,
+                after=query.marker,
+                limit=query.limit,
+            )
+        return forms.DomainList(domains=self._views(found))
+
+    def create(
+        self, caller: Caller, body: forms.NewDomain
+    ) -> forms.DomainView:
+        """Create a domain, or adopt an aggregate of Nova or Placement."""
+        caller.require(policy.MANAGE)
+        try:
+            return self._views([self._create(body)])[0]
+        except NotFoundError as error:
+            raise BadRequestError(f'hosts: {error}') from None
+
+    def show(self, caller: Caller, domain: str) -> forms.DomainView:
+        """Show a domain, by name or id, with the hosts its fault covers."""
+        caller.require(policy.READ)
+        return self._views([self._domain(domain)])[0]
+
+    def delete(self, caller: Caller, domain: str) -> None:
+        """Delete a domain. An adopted aggregate is left as it is."""
+        caller.require(policy.MANAGE)
+        found = self._domain(domain)
+        if found.adopted:
+            lifecycle.forget(self._db, found)
+            return
+        with self._access.cloud() as cloud:
+            cloud.lifecycle.delete(found)
+
+    def add_host(
+        self, caller: Caller, domain: str, host: str
+    ) -> forms.DomainView:
+        """Put a host in a domain, whoever else is changing its provider."""
+        caller.require(policy.MANAGE)
+        rules.require_own(found := self._domain(domain))
+        known = self._host(host)
+        with self._access.cloud() as (_, membership):
+            node = membership.require_unshared(membership.node_of(known))
+            membership.add(node, found)
+        return self._views([found])[0]
+
+    def remove_host(
+        self, caller: Caller, domain: str, host: str
+    ) -> forms.DomainView:
+        """Take a host out of a domain."""
+        caller.require(policy.MANAGE)
+        rules.require_own(found := self._domain(domain))
+        known = self._host(host)
+        with self._access.cloud() as (_, membership):
+            membership.remove(membership.node_of(known), found)
+        return self._views([found])[0]
+
+    def show_of_host(self, caller: Caller, host: str) -> forms.HostDomains:
+        """Read a host's domains from Placement, with their generation."""
+        caller.require(policy.READ)
+        known = self._host(host)
+        with self._access.cloud() as (_, membership):
+            return self._named(membership.read(membership.node_of(known)))
+
+    def replace_of_host(
+        self, caller: Caller, host: str, body: forms.HostDomains
+    ) -> forms.HostDomains:
+        """Set all of a host's domains; 409 if the generation is stale."""
+        caller.require(policy.MANAGE)
+        known = self._host(host)
+        try:
+            wanted = {self._domain(name).id for name in body.domains}
+        except NotFoundError as error:
+            raise BadRequestError(f'domains: {error}') from None
+        if len(wanted) < len(body.domains):
+            raise BadRequestError('domains: one is named twice')
+        with self._access.cloud() as (_, membership):
+            written = membership.replace(
+                membership.node_of(known),
+                wanted,
+                body.resource_provider_generation,
+            )
+        return self._named(written)
+
+    def _create(self, body: forms.NewDomain) -> Domain:
+        name, kind = body.name, body.kind
+        if body.aggregate is not None:
+            with self._access.cloud() as cloud:
+                return cloud.lifecycle.adopt(body.aggregate, name, kind)
+        assert name
+        if not (hosts := sorted(set(map(self._host, body.hosts)))):
+            return lifecycle.create_empty(self._db, name, kind)
+        with self._access.cloud() as cloud:
+            return cloud.lifecycle.create(name, kind, hosts)
+
+    def _domain(self, text: str) -> Domain:
+        with self._db.read() as connection:
+            if id := rules.as_uuid(text):
+                found = domains.by_id(connection, id)
+            else:
+                found = domains.by_name(connection, text)
+        if found is None:
+            raise NotFoundError(f'there is no domain {text!r}')
+        return found
+
+    def _host(self, text: str) -> Host:
+        with self._db.read() as connection:
+            self._hosts.refresh(connection)
+            names = self._hosts.candidates(connection, text)
+            found = queries.host(connection, names[0]) if names else None
+        if len(names) > 1:
+            raise BadRequestError(
+                f'{text!r} could be {" or ".join(names[:10])}'
+            )
+        if found is None:
+            raise NotFoundError(f'Nova has no compute host called {text!r}')
+        return found
+
+    def _views(self, found: Sequence[Domain]) -> list[forms.DomainView]:
+        with self._db.read() as connection:
+            hosts = domains.members_of(connection, [d.id for d in found])
+        return [
+            forms.DomainView(**d._asdict(), hosts=sorted(hosts[d.id]))
+            for d in found
+        ]
+
+    def _named(self, aggregates: Aggregates) -> forms.HostDomains:
+        with self._db.read() as connection:
+            known = domains.listed(connection)
+        return forms.HostDomains(
+            domains=[d.name for d in known if d.id in aggregates.ids],
+            resource_provider_generation=aggregates.generation,
+        )
