@@ -108,10 +108,12 @@ class Herald:
 
     def released(self, outcomes: Mapping[str, Outcome]) -> None:
         """The fault goes on, but is over for these servers."""
-        if outcomes:
-            self._release(outcomes, 'cleared')
-        if self._is_domain:
-            return  # its hosts' faults have the notes
+        if not outcomes:
+            return
+        if self._is_domain:  # its hosts' faults have the notes
+            self._release(outcomes, self._last_stage())
+            return
+        self._release(outcomes, 'cleared')
         self.notes += [
             Note(clock.now(), 'released', f'it is over: {outcome}', id)
             for id, outcome in outcomes.items()
@@ -134,7 +136,7 @@ class Herald:
             )
         self._release(
             outcomes,
-            'cleared' if self._was_real() else 'retracted',
+            self._last_stage(),
             self.host_news(self.fault.reason),
         )
 
@@ -146,14 +148,15 @@ class Herald:
             server_ids=list(self.heard.servers) if ids is None else ids,
         )
 
-    def _was_real(self) -> bool:
+    def _last_stage(self) -> str:
         """Only a fence shows that a silent host was down."""
-        if self._is_domain and self.fault.fails:
-            members = queries.members(self._tx.connection, self.fault.id)
-            return any(member.fenced_at for member in members)
+        real = self.fault.established
         if self.fault.rule.is_outage:
-            return bool(self.fault.fenced_at)
-        return self.fault.established
+            real = bool(self.fault.fenced_at)
+        elif self._is_domain and self.fault.fails:
+            members = queries.members(self._tx.connection, self.fault.id)
+            real = any(member.fenced_at for member in members)
+        return 'cleared' if real else 'retracted'
 
     def _release(
         self,
