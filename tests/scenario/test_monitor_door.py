@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from doctor.core.http.inputs import MAX_BODY_BYTES
 from doctor.monitor import tokens
+from doctor.simulator.records import DOMAIN
 from tests.support.waiting import wait_until
 from tests.support.world import event
 
@@ -78,7 +79,7 @@ def test_a_monitors_token_needs_no_keystone(world):
 
 
 def test_a_token_can_be_limited_to_some_hosts(world):
-    token = world.doctor.add_monitor('rack', hosts=['Compute1.sim.example'])
+    token = world.doctor.add_monitor('rack', hosts=[f'Compute1.{DOMAIN}'])
 
     assert world.post(event('compute2'), token).status_code == 403
     mixed = world.post([event('compute2'), event('compute1:9100')], token)
@@ -99,6 +100,7 @@ def test_what_cannot_be_acted_on_is_recorded_and_shown(world_on_each_database):
             event('compute1', 'flapping'),
             DOWN | {'type': 'compute.host.sulks'},
             {'type': 'compute.host.down'},
+            event('compute1', 'info', cause='a\0' * 100_000),
         ]
     )
 
@@ -110,6 +112,7 @@ def test_what_cannot_be_acted_on_is_recorded_and_shown(world_on_each_database):
         'not_understood',
         'not_understood',
         'no_host',
+        'no_fault',
     ]
     assert shown[0]['event'] == strange
     assert len(world.operator.reports(outcome='unknown_host')) == 2

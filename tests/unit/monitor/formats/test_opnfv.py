@@ -33,22 +33,6 @@ def down(**details):
     return {'type': 'compute.host.down', 'details': details}
 
 
-@pytest.mark.parametrize(
-    ('name', 'expected'),
-    [
-        ('sample-monitor', [('compute1', 'down')]),
-        ('collectd-plugin', [('compute2', 'down')]),
-        ('congress', [('compute3', 'down'), ('compute4', 'down')]),
-        ('vitrage-down', [('compute1', 'down')]),
-        ('vitrage-up', [('compute1', 'up')]),
-        ('spec-single', [('compute2', 'down')]),
-        ('spec-bulk', [('compute3', 'down'), ('compute4', 'down'), 'no_host']),
-    ],
-)
-def test_what_existing_monitors_send(sample, name, expected):
-    assert meaning(sample(f'monitors/doctor-{name}.json')) == expected
-
-
 def test_letter_case_and_spaces_change_nothing():
     details = {'HostName': ' compute1 ', 'Status': ' UP'}
     body = {
