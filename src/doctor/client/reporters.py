@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from doctor.client.ledger import Action, LedgerCalls, block
-from doctor.client.retrying import Reporter, Reports, unless_invalid
+from doctor.client.retrying import Reporter, Reports
 
 if TYPE_CHECKING:  # a reporter that uses REST need not load the bus
     from doctor.client.rpc import RpcClient
@@ -33,10 +33,15 @@ class DhcpReporter(Reporter):
         super().__init__()
         self._client, self._host = client, host
         self._ready_ports = ready_ports
-        self.serve(networks)
+        self._register(networks)
 
     def serve(self, networks: Sequence[str]) -> None:
         """Name its networks, beside those that Neutron schedules to it."""
+        self._register(networks)
+        # Their ports wait only from now on: earlier reports lifted nothing.
+        self._before_any_report(self._list_what_is_done)
+
+    def _register(self, networks: Sequence[str]) -> None:
         self._before_any_report(
             functools.partial(
                 self._client.register_agent,
@@ -118,7 +123,9 @@ class EntityReporter(Reporter):
     def fail(
         self, object_id: str, detail: str, generation: int | None = None
     ) -> None:
-        self._report((object_id, generation), ('fail', detail[:2000]))
+        # A device's own output may hold what Doctor cannot store.
+        text = detail.encode(errors='replace').decode().replace('\0', '?')
+        self._report((object_id, generation), ('fail', text[:2000]))
 
     def _already_done(self) -> Reports:
         return dict.fromkeys(self._finished().items(), ('complete', None))
@@ -128,10 +135,7 @@ class EntityReporter(Reporter):
         return [
             subject
             for action in actions
-            for subject in unless_invalid(
-                functools.partial(self._send_all, action, reports)
-            )
-            or ()
+            for subject in self._send_all(action, reports)
         ]
 
     def _send_all(self, action: Action, reports: Reports) -> list[Hashable]:

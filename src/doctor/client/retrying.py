@@ -13,6 +13,8 @@ LOG = logging.getLogger(__name__)
 
 _BATCH = 500
 _FIRST_RETRY, _SLOWEST_RETRY = 0.2, 5.0
+# Repeating what Doctor finds wrong would hold up all the rest.
+_REFUSALS = ('doctor.bad_request', 'doctor.too_large')
 
 Reports = dict[Any, Any]  # the latest word about each subject
 
@@ -104,7 +106,12 @@ class Reporter(abc.ABC):
     def _step(self) -> bool:
         """Tell whether all that it sent must be sent again."""
         if self._chores:
-            unless_invalid(self._chores[0])
+            try:
+                self._chores[0]()
+            except ClientError as error:
+                if error.code not in _REFUSALS:
+                    raise
+                LOG.error('Doctor refuses this agent: %s', error)
             del self._chores[0]
             return False
         with self._changed:
@@ -112,19 +119,21 @@ class Reporter(abc.ABC):
             reports = {each: self._waiting.pop(each) for each in subjects}
         again = reports
         try:
-            left = unless_invalid(lambda: self._send(reports)) or ()
-            again = {subject: reports[subject] for subject in left}
+            again = {each: reports[each] for each in self._deliver(reports)}
         finally:
             self._put_back(again)
         return len(again) == len(reports)
 
-
-def unless_invalid(call: Callable[[], Any]) -> Any:
-    """Repeating what Doctor finds wrong would hold up all the rest."""
-    try:
-        return call()
-    except ClientError as error:
-        if error.code != 'doctor.bad_request':
-            raise
-        LOG.error('Doctor refuses a report: %s', error)
-        return None
+    def _deliver(self, reports: Reports) -> list[Hashable]:
+        """A refused batch is halved, so that only what is wrong is lost."""
+        try:
+            return list(self._send(reports))
+        except ClientError as error:
+            if error.code not in _REFUSALS:
+                raise
+            if len(reports) == 1:
+                LOG.error('Doctor refuses the report %r: %s', *reports, error)
+                return []
+        items = list(reports.items())
+        halves = dict(items[::2]), dict(items[1::2])
+        return [each for half in halves for each in self._deliver(half)]
