@@ -311,6 +311,22 @@ def test_failures_show_in_both_places(site):
     site.turns(port, 'ACTIVE')
 
 
+def test_a_port_that_is_bound_again_while_doctor_is_down_starts_afresh(site):
+    port = site.port()
+    site.rpc.dhcp_ready_on_ports([port])
+    site.rpc.update_device_up(port, 'agent', 'node1')
+    site.waits_for(port, {'switch'})
+    site.doctor.kill('provisioning')
+    for host in ('', 'node1'):
+        site.change('port', port, **{'binding:host_id': host})
+
+    site.doctor.start('provisioning')
+
+    site.waits_for(port, {'L2', 'switch'})
+    site.report_all(port)
+    site.turns(port, 'ACTIVE')
+
+
 def test_lost_messages_and_a_restart_of_neutron_lose_no_port(site):
     finished = site.port()
     site.waits_for(finished, ALL_THREE)

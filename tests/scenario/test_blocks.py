@@ -126,6 +126,24 @@ def test_a_failure_keeps_its_block_until_the_object_is_deleted(world):
     assert doctor.provisioning_complete(*VOLUME, 'zoning')['outcome'] == 'gone'
 
 
+def test_an_alarm_ends_with_its_object_although_the_trouble_had_passed(
+    world_on_each_database,
+):
+    world = world_on_each_database
+    doctor = world.operator
+    alarm = hear(world, 'admin', 'provisioning.failed', '/failed')
+    for entity in ('zoning', 'backup'):
+        doctor.add_provisioning_component(*VOLUME, entity)
+    doctor.provisioning_failed(*VOLUME, 'zoning')
+    world.receiver.wait_for(1, '/failed')
+    doctor.provisioning_complete(*VOLUME, 'zoning')
+
+    doctor.delete_provisioning_object(*VOLUME)
+
+    world.settle()
+    assert world.state_of(alarm) == 'ok'
+
+
 def test_a_large_batch_is_paged_and_told_whole(world):
     doctor = world.operator
     hear(world, 'admin', 'provisioning.complete', '/own')
@@ -213,6 +231,36 @@ def test_a_reporter_repeats_itself_until_it_is_heard(world):
         assert reporter.flush(30)
 
     assert [b['detail'] for b in doctor.blocks()] == ['no VLAN']
+
+
+@pytest.mark.parametrize(
+    'detail',
+    ['\u00e9' * 2000, 'a log with \0 and \udcff'],
+    ids=['too large together', 'not storable'],
+)
+def test_a_failure_is_reported_whatever_its_words(world, detail):
+    doctor, ids = world.operator, list(map(str, range(100)))
+    doctor.change_blocks('add', [block(id, 'port', 'switch') for id in ids])
+    reporter = EntityReporter(doctor, 'switch')
+    for id in ids:
+        reporter.fail(id, detail)
+
+    with reporter:
+        assert reporter.flush(30)
+
+    assert len(doctor.blocks(state='failed')) == len(ids)
+
+
+def test_a_report_that_spoils_its_request_loses_no_other(world):
+    doctor = world.operator
+    for id in 'abc':
+        doctor.add_provisioning_component(id, 'port', 'switch')
+    finished = dict.fromkeys(['a', 'b', '\udcff', 'c'])
+
+    with EntityReporter(doctor, 'switch', lambda: finished) as reporter:
+        assert reporter.flush(30)
+
+    assert not doctor.blocks()
 
 
 def test_events_reach_the_bus_even_if_the_service_was_down(idle):

@@ -11,7 +11,7 @@ from doctor.client import ClientError
 from doctor.client.reporters import DhcpReporter, L2Reporter
 from doctor.client.rpc import RpcClient
 from tests.support import servers
-from tests.support.ml2 import Ml2
+from tests.support.ml2 import NETWORK, Ml2
 from tests.support.waiting import wait_until
 
 
@@ -43,12 +43,16 @@ def turns_active(site, port):
     wait_until(lambda: site.ml2.ports[port]['status'] == 'ACTIVE', 'ACTIVE')
 
 
-def test_the_calls_have_neutrons_names_and_signatures(site):
+def raw_client(site):
     transport = oslo_messaging.get_rpc_transport(
         cfg.ConfigOpts(), servers.url_of('rabbitmq')
     )
     target = oslo_messaging.Target('doctor', site.doctor.topic, version='1.9')
-    client = oslo_messaging.get_rpc_client(transport, target, timeout=30)
+    return oslo_messaging.get_rpc_client(transport, target, timeout=30)
+
+
+def test_the_calls_have_neutrons_names_and_signatures(site):
+    client = raw_client(site)
     agent = {'agent_id': 'ovs-agent', 'host': 'compute1'}
 
     def call(method, **arguments):
@@ -129,6 +133,57 @@ def test_a_port_that_moves_during_its_release_is_held_again(site):
     assert site.ml2.ports[port]['held']
     site.rpc.update_device_up(port, 'agent', 'compute2')
     turns_active(site, port)
+
+
+def test_a_call_with_wrong_arguments_is_not_one_to_repeat(site):
+    client = raw_client(site)
+
+    with pytest.raises(ValueError, match=r"missing .* 'host'"):
+        client.call({}, 'update_device_up', device='eth0', agent_id='a')
+    with pytest.raises(ValueError, match=r"unexpected .* 'ports'"):
+        client.call({}, 'dhcp_ready_on_ports', port_ids=[], ports=[])
+
+
+def test_a_device_that_is_both_up_and_down_is_down(site):
+    site.rpc.register_agent('L2', 'compute1', vnic_types=['normal'])
+    port = site.ml2.create()
+
+    site.rpc.update_device_list([port], [port.upper()], 'agent', 'compute1')
+
+    assert site.operator.is_object_blocked(port, 'port', 'L2')
+
+
+def test_a_dhcp_agent_reports_again_when_it_names_a_network(site):
+    site.rpc.register_agent('L2', 'compute1', vnic_types=['normal'])
+    port = site.ml2.create()
+
+    with DhcpReporter(site.rpc, 'network2', lambda: {port: None}) as reporter:
+        assert reporter.flush(30)
+        reporter.serve([NETWORK])
+        assert reporter.flush(30)
+
+    assert not site.operator.is_object_blocked(port, 'port', 'DHCP')
+
+
+def test_every_replica_knows_of_a_binding_that_was_made_again_unseen(site):
+    site.doctor.configure(provisioning={'sweep_interval': 3600})
+    site.doctor.restart('provisioning')
+    site.rpc.register_agent('DHCP', 'network1')
+    site.rpc.register_agent('L2', 'compute1', vnic_types=['normal'])
+    port = site.ml2.create(revision=5)
+    site.rpc.update_device_up(port, 'agent', 'compute1')
+    assert waits_for(site, port) == {'DHCP'}
+
+    site.ml2.change(port)  # unbound
+    site.ml2.change(port)  # and bound as before
+    site.ml2.answering.clear()
+    raw_client(site).call({}, 'ports_changed', ports={port: 6})
+    site.doctor.stop('provisioning')
+    site.ml2.answering.set()
+
+    last = site.operator.provisioning_complete(port, 'port', 'DHCP')
+    assert last['status'] == 'BUILD'
+    assert waits_for(site, port) == {'L2'}
 
 
 def test_no_report_of_a_port_is_taken_while_neutron_is_silent(site):

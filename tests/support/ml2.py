@@ -40,6 +40,8 @@ class Ml2(contextlib.AbstractContextManager):
     def __init__(self, url, topic):
         self.ports = {}
         self.after_release = lambda: None
+        self.answering = threading.Event()
+        self.answering.set()
         self._lock = threading.Lock()
         self._server = oslo_messaging.get_rpc_server(
             oslo_messaging.get_rpc_transport(cfg.ConfigOpts(), url),
@@ -65,6 +67,8 @@ class Ml2(contextlib.AbstractContextManager):
         return [id for id, port in self.ports.copy().items() if port['held']]
 
     def describe_ports(self, context, port_ids):
+        if not self.answering.is_set():
+            raise ConnectionError
         return list(filter(None, map(self.ports.get, port_ids)))
 
     def release_ports(self, context, revisions):

@@ -1,6 +1,7 @@
 """Answering and making oslo.messaging calls."""
 
 import functools
+import inspect
 import logging
 import threading
 import types
@@ -47,9 +48,14 @@ def exposed(method: Callable[P, T]) -> Callable[P, T]:
     A ValueError says that the call is wrong, and a ConnectionError that it is
     to be repeated.
     """
+    signature = inspect.signature(method)
 
     @functools.wraps(method)
     def answer(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise ValueError(f'{method.__name__}: {error}') from None
         try:
             return method(*args, **kwargs)
         except BadRequestError as error:

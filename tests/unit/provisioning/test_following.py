@@ -5,8 +5,8 @@ import pytest
 from doctor.core import clock
 from doctor.drivers.ml2 import Port
 from doctor.provisioning.blocks import calls, devices
-from doctor.provisioning.blocks.entry import Act, Entry, Key, State
-from doctor.provisioning.blocks.following import follow
+from doctor.provisioning.blocks.entry import MAX_BLOCKS, Act, Entry, Key, State
+from doctor.provisioning.blocks.following import follow, note_rebinding
 from doctor.provisioning.blocks.forms import Report
 from doctor.provisioning.blocks.port_rules import Agent, EntityRule, Rules
 from tests.support import ml2
@@ -40,9 +40,10 @@ class Held:
         return self.look()
 
     def look(self, rebound_after=-1, rules=RULES, **stale):
+        note_rebinding(self.entry, rebound_after, Act(clock.now()))
         port = Port(**ml2.port(**self.fields | stale))
         needs = list(rules.needs(port, AGENTS))
-        follow(self.entry, port, needs, Act(clock.now()), rebound_after)
+        follow(self.entry, port, needs, Act(clock.now()))
         return self.waits_for
 
     def finish(self, *entities):
@@ -123,6 +124,25 @@ def test_a_binding_that_was_undone_and_made_again_unseen_starts_afresh():
     assert port.look(rebound_after=7) == {'switch', 'ipam'}
 
 
+def test_a_rebinding_stops_a_release_and_outdates_earlier_looks():
+    port = Held(revision=5)
+    port.finish(*ALL)
+
+    assert port.look(rebound_after=5) == {'binding'}
+    assert port.entry.owed is None
+    assert port.change(revision=7) == {'L2', 'switch'}
+
+
+def test_a_rebinding_that_was_seen_half_done_asks_for_nothing_twice():
+    port = Held(revision=5)
+    port.change(vif_type='unbound', host='')
+    port.look(rebound_after=6)
+    port.change(revision=8, vif_type='ovs', host='compute1')
+    port.finish(*ALL)
+
+    assert port.look(rebound_after=6) == set()
+
+
 def test_an_overtaken_look_changes_nothing():
     port = Held(revision=5)
     assert port.look(revision=4, held=False) == ALL
@@ -138,6 +158,46 @@ def test_a_port_that_neutron_has_let_go_is_cancelled():
 
     assert port.change(held=False) == set()
     assert (port.entry.status, port.entry.news) == ('CANCELLED', [])
+
+
+def test_a_port_that_failed_to_bind_is_told_cancelled_even_once_unbound():
+    port = Held(vif_type='binding_failed')
+    port.change(vif_type='unbound', host='')
+
+    port.entry.delete(Act(clock.now()))
+
+    assert [news.what for news in port.entry.news] == ['failed', 'cancelled']
+
+
+def test_generations_do_not_recur_after_a_port_has_been_forgotten():
+    old = Held(revision=2).entry.block('switch').generation
+    moved = Held(revision=5, host='compute2').entry
+
+    late = moved.report('switch', State.DONE, Act(clock.now()), old)
+
+    assert late == 'stale'
+
+
+def test_the_rules_hold_a_port_that_has_all_the_entities_it_may():
+    port = Held(vif_type='unbound')
+    for number in range(MAX_BLOCKS - len(port.entry.blocks)):
+        port.entry.add(str(number), Act(clock.now()), None)
+
+    assert port.change(vif_type='ovs') >= ALL
+
+
+def test_a_report_is_not_compared_with_a_hold_that_is_over():
+    port = Held()
+    port.change(held=False, addresses=['10.0.0.6'])
+    port.entry.add('audit', act := Act(clock.now()), None)
+    report = Report(
+        object_type='port',
+        object_id=ID,
+        entity='audit',
+        addresses=['10.0.0.6'],
+    )
+
+    assert calls.report(port.entry, 'complete', report, act) == 'lifted'
 
 
 def test_only_a_fatal_entitys_trouble_puts_the_port_in_error():

@@ -90,9 +90,10 @@ class AgentCalls:
         host, by = report.host, f'agent:{agent_id or host}'[:255]
         ids = self._port_ids([*up, *down], host)
         ids_up, ids_down = ids[: len(up)], ids[len(up) :]
-        items = [_item(id, L2, host=host) for id in ids_up if id]
+        # As in Neutron, a device that is in both lists ends up down.
+        plugged = sorted({id for id in ids_up if id}.difference(ids_down))
+        items = [_item(id, L2, host=host) for id in plugged]
         act = Act(clock.now(), by, 'the agent has unplugged it')
-        # First, so that no port completes by a call that also unplugs it.
         self._desk.ledger.change_each(
             {Key(PORT, id) for id in ids_down if id},
             lambda entry: calls.unplug(entry, host, act, self._desk.timeout),

@@ -31,7 +31,8 @@ def add(
 
 
 def report(entry: Entry, action: Action, call: Report, act: Act) -> Outcome:
-    if entry.status and entry.hold and _is_outdated(call, entry.hold):
+    hold = entry.hold
+    if entry.status and hold and not hold.over and _is_outdated(call, hold):
         return Outcome.STALE
     return entry.report(call.entity, _STATES[action], act, call.generation)
 

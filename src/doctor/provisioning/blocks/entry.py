@@ -95,6 +95,7 @@ class Entry:
     since: datetime | None = None  # when it was last blocked
     blocks: dict[str, Block] = field(default_factory=dict)  # by lower case
     hold: Hold | None = None
+    alarmed: bool = False  # its latest event told of trouble
     news: list[News] = field(default_factory=list)
 
     def copy(self) -> 'Entry':
@@ -135,7 +136,9 @@ class Entry:
         if old and generation is not None and generation <= old.generation:
             same = generation == old.generation
             return Outcome.REPEATED if same else Outcome.STALE
-        self.renew(entity, act, timeout, generation)
+        if old is None and len(self.blocks) >= MAX_BLOCKS:
+            raise TooManyBlocksError
+        self.renew(entity, act, timeout, generation or 1)
         return Outcome.ADDED
 
     def renew(
@@ -143,17 +146,15 @@ class Entry:
         entity: str,
         act: Act,
         timeout: float | None,
-        generation: int | None = None,
+        at_least: int = 1,
     ) -> None:
         """Begin a new generation, whatever has become of the last."""
         old = self.block(entity)
-        if old is None and len(self.blocks) >= MAX_BLOCKS:
-            raise TooManyBlocksError
         if self.status not in BLOCKED:
             self.status, self.since = Status.DOWN, act.at
         self.blocks[entity.lower()] = Block(
             entity=old.entity if old else entity,
-            generation=generation or (old.generation + 1 if old else 1),
+            generation=max(at_least, old.generation + 1 if old else 1),
             state=State.WAITING,
             since=act.at,
             deadline=act.at + timedelta(seconds=timeout) if timeout else None,
@@ -183,7 +184,7 @@ class Entry:
             return Outcome.NOT_BLOCKED
         block = self._move(block, state, act)
         if state is State.FAILED:
-            self.news.append(News('failed', block))
+            self._tell(News('failed', block))
         return Outcome.LIFTED if state is State.DONE else Outcome(state)
 
     def expire(self, now: datetime) -> None:
@@ -192,7 +193,7 @@ class Entry:
             if due and block.state is State.WAITING:
                 act = Act(now, detail=block.detail)
                 late = self._move(block, State.OVERDUE, act)
-                self.news.append(News('overdue', late))
+                self._tell(News('overdue', late))
 
     def cancel(self, act: Act) -> None:
         """Give it up unfinished. That is news only if an alarm may be on."""
@@ -200,8 +201,8 @@ class Entry:
         removed = [self._move(block, State.REMOVED, act) for block in blocks]
         if self.status in BLOCKED:
             self.status = Status.CANCELLED
-        if blocks and blocks[0].state in TROUBLE:
-            self.news.append(News('cancelled', removed[0]))
+        if removed and self.alarmed:
+            self._tell(News('cancelled', removed[0]))
 
     def delete(self, act: Act) -> None:
         self.cancel(act)
@@ -216,11 +217,15 @@ class Entry:
         states = {b.state for b in latest if b.changed_at >= self.since}
         if not self.open_blocks:
             self.status = Status.ACTIVE
-            self.news.append(News('complete', latest[-1]))
+            self._tell(News('complete', latest[-1]))
         elif State.FAILED in states:
             self.status = Status.ERROR
         else:
             self.status = Status.BUILD if State.DONE in states else Status.DOWN
+
+    def _tell(self, news: News) -> None:
+        self.news.append(news)
+        self.alarmed = news.what in ('failed', 'overdue')
 
     def _move(self, block: Block, state: State, act: Act) -> Block:
         self.blocks[block.entity.lower()] = moved = replace(

@@ -8,14 +8,7 @@ from doctor.provisioning.blocks.hold import Hold
 from doctor.provisioning.blocks.port_rules import BINDING, About, Need
 
 
-def follow(
-    entry: Entry,
-    port: Port,
-    needs: Sequence[Need],
-    act: Act,
-    rebound_after: int = -1,
-) -> None:
-    """`rebound_after` reveals a binding that was undone and made again."""
+def follow(entry: Entry, port: Port, needs: Sequence[Need], act: Act) -> None:
     old = entry.hold
     if old and port.revision < old.port.revision + old.over:
         return  # a later look, or the release, has overtaken this one
@@ -25,12 +18,14 @@ def follow(
             entry.hold = old.ended_at(port.revision)
         return
     before = old if old and not old.over else None
-    hold = _hold(before, port, needs, rebound_after)
+    hold = _hold(before, port, needs)
     wanted_before = before.wanted if before else {}
     for need in needs:
         name = need.entity.lower()
         if wanted_before.get(name) != hold.wanted[name]:
-            entry.renew(need.entity, act.saying(_why(port)), need.timeout)
+            # The revision keeps rising after Doctor has forgotten the port.
+            why = act.saying(_why(port))
+            entry.renew(need.entity, why, need.timeout, port.revision)
     for name in wanted_before.keys() - hold.wanted.keys():
         unwanted = act.saying('no rule asks for it any longer')
         entry.report(name, State.REMOVED, unwanted)
@@ -42,17 +37,25 @@ def follow(
     entry.project_id, entry.hold = port.project_id or None, hold
 
 
-def _hold(
-    before: Hold | None, port: Port, needs: Sequence[Need], rebound_after: int
-) -> Hold:
+def note_rebinding(entry: Entry, after: int, act: Act) -> None:
+    """The driver says that the binding of that revision has been undone.
+
+    No look could tell, if the port has since been bound just as before.
+    """
+    hold = entry.hold
+    if hold and not hold.over and hold.port.host and after >= hold.bound_at:
+        revision = max(hold.port.revision, after + 1)
+        unbound = {'revision': revision, 'host': '', 'vif_type': 'unbound'}
+        port = hold.port.model_copy(update=unbound)
+        entry.hold = hold.model_copy(update={'port': port})
+        entry.renew(BINDING, act.saying(_why(port)), None, revision)
+
+
+def _hold(before: Hold | None, port: Port, needs: Sequence[Need]) -> Hold:
     addressed_at = bound_at = port.revision
     if before and before.port.addressing == port.addressing:
         addressed_at = before.addressed_at
-    if (
-        before
-        and before.port.binding == port.binding
-        and rebound_after < before.bound_at
-    ):
+    if before and before.port.binding == port.binding:
         bound_at = before.bound_at
     changes = {About.ADDRESSES: addressed_at, About.BINDING: bound_at}
     return Hold(

@@ -10,15 +10,16 @@ from typing import Any
 
 import pydantic
 
+from doctor.core import clock
 from doctor.core.database import in_chunks
 from doctor.core.http import inputs
 from doctor.core.loop import Loop
 from doctor.core.rpc import Context, exposed
 from doctor.core.runtime import Runtime
 from doctor.drivers.ml2 import Ml2Driver
-from doctor.provisioning.blocks import forms
+from doctor.provisioning.blocks import following, forms
 from doctor.provisioning.blocks.desk import Desk
-from doctor.provisioning.blocks.entry import Entry, Key
+from doctor.provisioning.blocks.entry import Act, Entry, Key
 from doctor.provisioning.blocks.port_rules import PORT
 from doctor.provisioning.blocks.tables import objects
 
@@ -56,17 +57,28 @@ class Keeper:
     @exposed
     def ports_changed(self, context: Context, ports: Any) -> None:
         """For each, the revision after which it was bound anew, or -1."""
-        self._remember(inputs.parse(_Prompt, {'ports': ports}).ports)
+        prompts = inputs.parse(_Prompt, {'ports': ports}).ports
+        self._remember(prompts)
         self._looker.wake()
+        # Not left to the looker: the next message may be an agent's report.
+        self._note_rebindings(prompts)
 
     def _follow_prompts(self) -> None:
         with self._prompts_lock:
             prompts, self._prompts = self._prompts, {}
         try:
-            self._look(prompts, prompts)
+            self._note_rebindings(prompts)
+            self._look(prompts)
         except Exception:
             self._remember(prompts)
             raise
+
+    def _note_rebindings(self, prompts: Mapping[str, int]) -> None:
+        act = Act(clock.now())
+        self._ledger.change_each(
+            [Key(PORT, id) for id, after in prompts.items() if after >= 0],
+            lambda e: following.note_rebinding(e, prompts[e.key.id], act),
+        )
 
     def _remember(self, prompts: Mapping[str, int]) -> None:
         with self._prompts_lock:
@@ -80,11 +92,9 @@ class Keeper:
         self._look({*self._driver.held_port_ids(), *(k.id for k in known)})
         return None
 
-    def _look(
-        self, ids: Collection[str], rebound: Mapping[str, int] | None = None
-    ) -> None:
+    def _look(self, ids: Collection[str]) -> None:
         for some in in_chunks(sorted(ids)):
-            sight = self._ports.look(some, rebound)
+            sight = self._ports.look(some)
             self._ledger.change_each([Key(PORT, id) for id in some], sight)
             self._settler.wake()
 

@@ -112,7 +112,7 @@ def load(
     for row in connection.execute(query, {'keys': list(entries)}):
         entry = entries[row.object_key]
         entry.status, entry.since = row.status, row.since
-        entry.project_id = row.project_id
+        entry.project_id, entry.alarmed = row.project_id, row.alarmed
         entry.hold = row.hold and Hold.model_validate_json(row.hold)
         found.append(row.object_key)
     for key, *columns in connection.execute(_BLOCKS, {'keys': found}):
@@ -164,6 +164,7 @@ def _columns(entry: Entry) -> dict[str, Any]:
         'hold': entry.hold and entry.hold.model_dump_json(),
         'held': entry.is_held,
         'owed': entry.owed,
+        'alarmed': entry.alarmed,
     }
 
 

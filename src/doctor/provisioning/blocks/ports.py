@@ -1,10 +1,10 @@
 """Looking at ports through the ML2 driver, which alone knows the truth."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 
 from doctor.core import clock
 from doctor.core.runtime import Runtime
-from doctor.drivers.ml2 import Ml2Driver, Port
+from doctor.drivers.ml2 import Ml2Driver
 from doctor.provisioning.blocks import agents, following, options
 from doctor.provisioning.blocks.entry import Act, Entry
 from doctor.provisioning.blocks.port_rules import PORT
@@ -19,32 +19,20 @@ class Ports:
         self._rules = options.rules(runtime.conf)
         self.driver = Ml2Driver.if_configured(runtime.conf)
 
-    def look(
-        self,
-        ids: Collection[str],
-        rebound_after: Mapping[str, int] | None = None,
-    ) -> Sight:
+    def look(self, ids: Collection[str]) -> Sight:
         if not (self.driver and ids):
             return lambda entry: None
-        return self.sight(self.driver.ports(ids), ids, rebound_after)
-
-    def sight(
-        self,
-        ports: Collection[Port],
-        asked_for: Collection[str] = (),
-        rebound_after: Mapping[str, int] | None = None,
-    ) -> Sight:
+        ports = self.driver.ports(ids)
         with self._db.read() as connection:
             known = agents.for_hosts(connection, {p.host for p in ports})
         found = {port.id: port for port in ports}
-        gone = set(asked_for) - found.keys()
+        gone = set(ids) - found.keys()
 
         def apply(entry: Entry) -> None:
             (type, id), act = entry.key, Act(clock.now())
             if type == PORT and id in found:
                 needs = list(self._rules.needs(found[id], known))
-                after = (rebound_after or {}).get(id, -1)
-                following.follow(entry, found[id], needs, act, after)
+                following.follow(entry, found[id], needs, act)
             elif type == PORT and id in gone and entry.hold:
                 entry.delete(act.saying('the port has been deleted'))
 

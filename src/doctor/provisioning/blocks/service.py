@@ -40,8 +40,6 @@ def parts(runtime: Runtime) -> list[Part]:
     if conf.provisioning.notification_topics:
         found.append(Announcer(runtime))
     keeper = desk.ports.driver and Keeper(runtime, desk, desk.ports.driver)
-    if keeper:
-        found.append(keeper)
     if transport := rpc.transport(conf, 'provisioning'):
         endpoints = [
             LedgerCalls(desk),
@@ -52,4 +50,6 @@ def parts(runtime: Runtime) -> list[Part]:
         found.append(
             rpc.Server(transport, topic, conf.host, _RPC_VERSION, endpoints)
         )
+    if keeper:  # last, so that waiting prompts are read before any release
+        found.append(keeper)
     return found

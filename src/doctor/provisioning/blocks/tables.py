@@ -29,6 +29,7 @@ objects = table(
     optional('hold', Text),  # `Hold`, as JSON
     required('held', sa.Boolean),
     optional('owed', Word),
+    required('alarmed', sa.Boolean),
     sa.Index(None, 'object_id'),
     sa.Index(None, 'status', 'changed_at'),
     sa.Index(None, 'held'),
