@@ -286,6 +286,44 @@ def test_a_cleaning_port_that_a_dead_conductor_left_is_removed(enroll):
         machine.vif(wipe)
 
 
+def test_a_cleaning_port_that_was_never_recorded_is_removed_too(enroll):
+    # Ironic then polls a new port by itself, and records it only afterwards.
+    polling = {'fail_on_binding_failure': True}
+    machine = enroll('slow', automated_clean=True, driver_info=polling)
+    machine.request('provide')
+    (wipe,) = wait_until(machine.bound_vifs, 'the cleaning port', timeout=60)
+    processes.IRONIC.stop()
+    processes.start([processes.IRONIC])
+    machine.let_switch_finish(wipe)
+    machine.settles('clean failed')
+    (port,) = machine.ironic('GET', '/ports/detail')['ports']
+    assert port['internal_info'] == {}
+    machine.ironic('DELETE', '/maintenance')
+    machine.set('/automated_clean', False)
+    machine.set('/driver_info', {})
+    machine.goes('manage', 'manageable')
+    machine.goes('provide', 'available')
+    tenant = machine.new_vif(device_owner='baremetal:none')  # a look-alike
+    machine.attach(tenant)
+    assert machine.vif(wipe)['status'] == 'ACTIVE'
+
+    machine.request('active')
+
+    deploying = functools.partial(machine.pauses, 'deploying', 'deploy wait')
+    for handler in ('add_provisioning_network', 'configure_tenant_networks'):
+        (vif,) = deploying(handler)
+        machine.let_switch_finish(vif)
+    machine.settles('active')
+    assert machine.bound_vifs() == [tenant]
+    machine.add_port()
+    with ThreadPoolExecutor() as pool:
+        attaching = pool.submit(machine.attach, second := machine.new_vif())
+        wait_until(lambda: second in machine.in_doctor()['reason'])
+        machine.let_switch_finish(second)
+        attaching.result()
+    assert set(machine.bound_vifs()) == {tenant, second}
+
+
 @pytest.mark.usefixtures('doctor')
 def test_real_hardware_types_take_the_interfaces():
     ironic = functools.partial(api.Client(), 'ironic')

@@ -47,10 +47,10 @@ class Machine:
         )
         self.add_port(portgroup_uuid=group['uuid'], pxe_enabled=False)
 
-    def new_vif(self):
+    def new_vif(self, **fields):
         path = '/v2.0/networks?name=tenant-a-net'
         (network,) = self.admin('neutron', 'GET', path)['networks']
-        port = {'network_id': network['id'], 'device_id': self.id}
+        port = {'network_id': network['id'], 'device_id': self.id} | fields
         reply = self.admin('neutron', 'POST', '/v2.0/ports', {'port': port})
         return reply['port']['id']
 
@@ -118,6 +118,11 @@ class Machine:
 
     def vif(self, id):
         return self.admin('neutron', 'GET', f'/v2.0/ports/{id}')['port']
+
+    def bound_vifs(self):
+        path = f'/v2.0/ports?binding:host_id={self.id}'
+        ports = self.admin('neutron', 'GET', path)['ports']
+        return [p['id'] for p in ports if p['binding:vif_type'] != 'unbound']
 
     def let_switch_finish(self, vif):
         change = {'port': {'description': str(uuid.uuid4())}}

@@ -2,12 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ironic.common import exception, neutron, states
 from keystoneauth1.exceptions import ClientException
 from openstack import exceptions as sdk_errors
 
-from doctor.plugins.ironic import settings, vifs
+from doctor.plugins.ironic import settings, strays, vifs
 from doctor.plugins.ironic.vifs import Task, Vif
 from doctor.plugins.ironic.waiter import Operation, Waiter, WaitError
 
@@ -40,6 +41,8 @@ class Gate:
         """A node joins no network before it has left the earlier ones."""
         self.introduce(task)
         vifs.disown_ramdisks(task)
+        with _neutron(task, 'list the ports of') as client:
+            vifs.note_leaving(task, strays.find(task, client))
         for vif in vifs.leaving(task):
             _remove_again(task, vif)
         self._wait_until_left(task)
@@ -98,17 +101,24 @@ def _operation(provision_state: str) -> Operation:
 
 def _remove_again(task: Task, vif: Vif) -> None:
     """The first try may have failed, and nobody else will make another."""
+    with (
+        _neutron(task, f'take port {vif.id} from') as client,
+        contextlib.suppress(sdk_errors.NotFoundException),
+    ):
+        if vif.network != 'tenant':
+            client.delete_port(vif.id)
+        elif client.get_port(vif.id).binding_host_id == task.node.uuid:
+            neutron.unbind_neutron_port(vif.id, client, task.context)
+
+
+@contextlib.contextmanager
+def _neutron(task: Task, aim: str) -> Iterator[Any]:
     try:
         with neutron.get_client(
             context=task.context, auth_from_config=True
         ) as client:
-            if vif.network != 'tenant':
-                client.delete_port(vif.id)
-            elif client.get_port(vif.id).binding_host_id == task.node.uuid:
-                neutron.unbind_neutron_port(vif.id, client, task.context)
-    except sdk_errors.NotFoundException:
-        pass
+            yield client
     except (sdk_errors.SDKException, ClientException) as error:
         raise exception.NetworkError(
-            f'Cannot take port {vif.id} from node {task.node.uuid}: {error}'
+            f'Cannot {aim} node {task.node.uuid}: {error}'
         ) from error
