@@ -46,7 +46,7 @@ class Outsider:
             body = self.placement('GET', path).json()
             body[what] = sorted({*body[what], *add} - {*remove})
             reply = self.placement('PUT', path, body)
-            if reply.status_code != 409:
+            if reply.status_code != 409 and 'Deadlock' not in reply.text:
                 assert reply.ok, reply.text
                 return lost
 
@@ -86,3 +86,15 @@ def refusal(call, *arguments, **keywords):
     with pytest.raises(ClientError) as error:
         call(*arguments, **keywords)
     return f'{error.value.status} {error.value}'
+
+
+def provider(world, host='compute1'):
+    return world.cloud.service(host).provider
+
+
+def aggregates_of(world, host='compute1'):
+    return set(provider(world, host).aggregates)
+
+
+def placement_writes(world):
+    return [c for c in world.sim.placement_calls if c.method != 'GET']

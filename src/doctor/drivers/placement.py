@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 
 from keystoneauth1.adapter import Adapter
@@ -9,6 +10,7 @@ from keystoneauth1.session import Session
 from oslo_config import cfg
 from requests import Response
 
+from doctor.drivers.errors import RefusedError
 from doctor.drivers.session import calling, endpoint_arguments, http_failure
 
 # The first in which a write of aggregates checks the generation.
@@ -66,13 +68,18 @@ class Placement:
     def replace_aggregates(
         self, provider_id: str, ids: Set[str], generation: int
     ) -> Aggregates:
-        """Replace the whole set; refused with 409 if `generation` is stale."""
+        """Replace the whole set; refused with 409 if another write won."""
         body = {
             'aggregates': sorted(ids),
             'resource_provider_generation': generation,
         }
         with calling('Placement'):
             reply = self._adapter.put(_aggregates_path(provider_id), json=body)
+            if _is_deadlock(reply):
+                raise RefusedError(
+                    'Placement undid the write in favour of another',
+                    HTTPStatus.CONFLICT.value,
+                )
             return _parse_aggregates(_read(reply))
 
     def _list_providers(self, **query: str) -> list[Provider]:
@@ -86,6 +93,13 @@ class Placement:
 
 def _aggregates_path(provider_id: str) -> str:
     return f'/resource_providers/{provider_id}/aggregates'
+
+
+def _is_deadlock(reply: Response) -> bool:
+    # Writes that overlap can meet in Placement's database before either has
+    # its generation checked. The one that is rolled back gets a plain 500.
+    failed = reply.status_code == HTTPStatus.INTERNAL_SERVER_ERROR
+    return failed and 'deadlock' in reply.text.lower()
 
 
 def _read(reply: Response) -> Any:
