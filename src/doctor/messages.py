@@ -133,6 +133,18 @@ class FollowUp(FaultNews, frozen=True):
         return False
 
 
+PortOutcome = Literal[
+    'recovered',
+    'moved',
+    'detached',
+    'deleted',
+    'unaffected',
+    'left_down',
+    'still_down',
+]
+PortStage = Literal['suspected', 'opened', 'retracted', 'cleared']
+
+
 class NamedPort(pydantic.BaseModel, frozen=True):
     """A port as its owner may see it, so without its host."""
 
@@ -142,7 +154,10 @@ class NamedPort(pydantic.BaseModel, frozen=True):
     network_id: str
     device_id: str
     device_owner: str
-    outcome: str | None = None  # once the fault is over for it
+    status: str
+    # Of the latest bad news of it, in any fault. It orders the news of a port.
+    told_at: datetime
+    outcome: PortOutcome | None = None  # once the fault is over for it
 
 
 class PortNews(Message, frozen=True):
@@ -155,7 +170,7 @@ class PortNews(Message, frozen=True):
     fault_type: str
     opened_at: datetime
     at: datetime
-    stage: Literal['suspected', 'opened', 'retracted', 'cleared']
+    stage: PortStage
     ports: list[NamedPort]
     # Their projects each hear of them in one event.
     listed: list[NamedPort] = []

@@ -1,5 +1,7 @@
 """The two clouds that the drivers must not be able to tell apart."""
 
+import contextlib
+
 from oslo_config import cfg
 
 from doctor.drivers import session
@@ -56,6 +58,13 @@ class SimulatedCloud:
     def delete_port(self, port_id):
         self._cloud.delete_port(port_id)
 
+    @contextlib.contextmanager
+    def network(self, *physnets):
+        yield self._cloud.create_network(*physnets).id
+
+    def set_profile(self, port_id, profile):
+        self._cloud.change_port(port_id, profile=profile)
+
 
 class LabCloud:
     host = 'compute3'
@@ -104,3 +113,31 @@ class LabCloud:
 
     def delete_port(self, port_id):
         api.Client()('neutron', 'DELETE', f'/v2.0/ports/{port_id}')
+
+    @contextlib.contextmanager
+    def network(self, *physnets, project='tenant-a'):
+        """With a segment on each physical network; None is a tunnel."""
+        admin = api.Client(project=project)
+        segments = [
+            {
+                'provider:network_type': 'flat',
+                'provider:physical_network': name,
+            }
+            if name
+            else {'provider:network_type': 'vxlan'}
+            for name in physnets
+        ]
+        body = {'network': {'segments': segments}}
+        id = admin('neutron', 'POST', '/v2.0/networks', body)['network']['id']
+        try:
+            yield id
+        finally:
+            path = f'/v2.0/ports?network_id={id}'
+            for port in admin('neutron', 'GET', path)['ports']:
+                self.delete_port(port['id'])
+            admin('neutron', 'DELETE', f'/v2.0/networks/{id}')
+
+    def set_profile(self, port_id, profile):
+        body = {'port': {'binding:profile': profile}}
+        service = api.Client('doctor', 'service')
+        service('neutron', 'PUT', f'/v2.0/ports/{port_id}', body)

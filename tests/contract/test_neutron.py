@@ -4,12 +4,13 @@ import pytest
 
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.neutron import Neutron
+from doctor.drivers.neutron_topology import NeutronTopology
 from tests.contract.clouds import connect
 
 
 @pytest.fixture(scope='module')
 def neutron(cloud):
-    return connect(Neutron, cloud.credentials('doctor'))
+    return connect(NeutronTopology, cloud.credentials('doctor'))
 
 
 @pytest.fixture
@@ -90,3 +91,53 @@ def test_tenants_may_not_mark_ports(cloud, port):
             neutron.set_data_plane_status(port.id, 'DOWN')
 
         assert refusal.value.status == status
+
+
+def test_a_mark_needs_the_revision_that_it_names(neutron, loose_port_id):
+    (port,) = neutron.ports_by_id([loose_port_id]).values()
+
+    marked = neutron.set_data_plane_status(port.id, 'DOWN', port.revision)
+
+    assert marked.revision > port.revision
+    assert (marked.status, marked.admin_state_up) == (port.status, True)
+    for stale in (port.revision, 0):
+        with pytest.raises(RefusedError) as refusal:
+            neutron.set_data_plane_status(port.id, 'ACTIVE', stale)
+        assert refusal.value.status == 412
+    assert marked in neutron.all_ports()
+    # Which is why an operator's DOWN cannot stop a restore that is under way.
+    assert neutron.set_data_plane_status(port.id, 'DOWN') == marked
+
+
+def test_a_ports_own_nic_is_read_from_its_profile(
+    cloud, neutron, loose_port_id
+):
+    profile = {'physical_network': 'Fast', 'pf_mac_address': '52:54:00:AB:0:1'}
+    cloud.set_profile(loose_port_id, profile)
+
+    (port,) = neutron.ports_by_id([loose_port_id]).values()
+
+    assert (port.path, port.nic_mac) == ('fast', '525400ab01')
+
+
+@pytest.mark.parametrize(
+    ('physnets', 'paths'),
+    [
+        (['Left'], ('left',)),
+        ([None], ('overlay',)),
+        (['right', None, 'left'], ('right', 'overlay', 'left')),
+    ],
+)
+def test_a_networks_segments_are_read_in_order(
+    cloud, neutron, physnets, paths
+):
+    with cloud.network(*physnets) as id:
+        (network,) = neutron.networks([id, str(uuid.uuid4())])
+
+        assert (network.id, network.paths) == (id, paths)
+        assert network in neutron.networks()
+        assert neutron.networks([]) == []
+
+
+def test_a_host_without_agents_has_no_uplinks(cloud, neutron):
+    assert neutron.uplinks(cloud.host) == {}

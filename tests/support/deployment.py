@@ -95,7 +95,9 @@ class Processes(Deployment):
             print(f'--- {log.name}\n{log.read_text()[-6000:]}')
         if self.transport_url.startswith('rabbit'):
             pools = [
-                f'doctor-inspector.{self._host(log.stem)}' for log in logs
+                f'{pool}.{self._host(log.stem)}'
+                for pool in ('doctor-inspector', 'doctor-inspector-ports')
+                for log in logs
             ]
             own = ['doctor.inspector.info', 'doctor.notifier.info']
             own += ['doctor-notifier.nova', 'doctor-notifier.neutron']

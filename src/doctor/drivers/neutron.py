@@ -1,10 +1,10 @@
 """Neutron: ports, their bindings and their data plane status."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, Literal
+from typing import Any
 
 from keystoneauth1.session import Session
 from neutronclient.common import exceptions
@@ -13,28 +13,12 @@ from oslo_config import cfg
 
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.session import calling, endpoint_arguments, http_failure
-
-DataPlaneStatus = Literal['ACTIVE', 'DOWN']
+from doctor.inventory.ports import DataPlaneStatus, plain_mac
+from doctor.inventory.ports import Port as Port
 
 # Keeps a request's line under the 8 KiB that web servers take.
-_IDS_PER_REQUEST = 100
-
-
-@dataclass(frozen=True)
-class Port:
-    id: str
-    project_id: str
-    network_id: str
-    device_id: str  # the server, if device_owner starts with 'compute:'
-    device_owner: str
-    data_plane_status: DataPlaneStatus | None
-    name: str
-    status: str  # ACTIVE, BUILD, DOWN or ERROR
-    admin_state_up: bool
-    mac_address: str
-    host: str  # empty until a binding is asked for
-    vif_type: str  # 'unbound', 'binding_failed', or how it is plugged
-    vnic_type: str
+IDS_PER_REQUEST = 100
+_PAGE = 1000
 
 
 class Neutron:
@@ -48,12 +32,19 @@ class Neutron:
 
     def has_data_plane_status(self) -> bool:
         """Tell whether the extension is on. Under OVN it never is."""
-        with _calling_neutron():
+        with calling_neutron():
             try:
                 self._client.show_extension('data-plane-status')
             except exceptions.NotFound:
                 return False
         return True
+
+    def all_ports(self) -> Iterator[Port]:
+        """Page by page, as the whole cloud's are too many for one reply."""
+        with calling_neutron():
+            pages = self._client.list_ports(retrieve_all=False, limit=_PAGE)
+            for page in pages:
+                yield from map(parse_port, page['ports'])
 
     def list_ports(self, host: str) -> list[Port]:
         ports = self._ports({'binding:host_id': host})
@@ -68,8 +59,8 @@ class Neutron:
         wanted = sorted(set(ids))
         found = {
             port.id: port
-            for i in range(0, len(wanted), _IDS_PER_REQUEST)
-            for port in self._ports({'id': wanted[i : i + _IDS_PER_REQUEST]})
+            for i in range(0, len(wanted), IDS_PER_REQUEST)
+            for port in self._ports({'id': wanted[i : i + IDS_PER_REQUEST]})
         }
         # Neutron drops from a list what its policy does not show, which just
         # after its start can be everything.
@@ -79,19 +70,29 @@ class Neutron:
         return found
 
     def set_data_plane_status(
-        self, port_id: str, status: DataPlaneStatus
+        self,
+        port_id: str,
+        status: DataPlaneStatus,
+        revision: int | None = None,
     ) -> Port:
-        """Label a port. Neutron never clears the label, and nor can we."""
-        with _calling_neutron():
-            reply = self._client.update_port(
-                port_id, {'port': {'data_plane_status': status}}
+        """Label a port. Neutron never clears the label, and nor can we.
+
+        It is refused with 412 if the port is no longer at `revision`.
+        """
+        # The client's own `revision_number` would leave a 0 unchecked.
+        check = {'If-Match': f'revision_number={revision}'}
+        with calling_neutron():
+            reply = self._client.put(
+                self._client.port_path % port_id,
+                body={'port': {'data_plane_status': status}},
+                headers=None if revision is None else check,
             )
-            return _parse_port(reply['port'])
+            return parse_port(reply['port'])
 
     def _port(self, id: str) -> Port | None:
-        with _calling_neutron():
+        with calling_neutron():
             with suppress(exceptions.NotFound):
-                return _parse_port(self._client.show_port(id)['port'])
+                return parse_port(self._client.show_port(id)['port'])
             auth: Any = self._session.auth
             roles = auth.get_access(self._session).role_names
         if 'admin' not in map(str.lower, roles):
@@ -100,13 +101,13 @@ class Neutron:
         return None
 
     def _ports(self, filters: dict[str, Any]) -> list[Port]:
-        with _calling_neutron():
+        with calling_neutron():
             reply = self._client.list_ports(**filters)
-            return [_parse_port(port) for port in reply['ports']]
+            return [parse_port(port) for port in reply['ports']]
 
 
 @contextmanager
-def _calling_neutron() -> Iterator[None]:
+def calling_neutron() -> Iterator[None]:
     with calling('Neutron'):
         try:
             yield
@@ -116,20 +117,32 @@ def _calling_neutron() -> Iterator[None]:
             raise http_failure('Neutron', status, error) from error
 
 
-def _parse_port(port: dict[str, Any]) -> Port:
+def parse_port(port: dict[str, Any]) -> Port:
+    # Only an administrator is shown a binding's host, type and profile.
+    profile = port.get('binding:profile') or {}
+    nic_mac = profile.get('pf_mac_address', profile.get('device_mac_address'))
+    subports = (port.get('trunk_details') or {}).get('sub_ports', ())
+    # The inspector holds every port, and most of these words are shared.
+    shared = sys.intern
     return Port(
         id=port['id'],
-        project_id=port['project_id'],
-        network_id=port['network_id'],
+        project_id=shared(port['project_id'] or ''),
+        network_id=shared(port['network_id']),
         device_id=port['device_id'],
-        device_owner=port['device_owner'],
+        device_owner=shared(port['device_owner']),
         data_plane_status=port.get('data_plane_status'),
-        name=port['name'],
-        status=port['status'],
+        name=port['name'] or '',
+        status=shared(port['status']),
         admin_state_up=port['admin_state_up'],
         mac_address=port['mac_address'],
-        # Only an administrator is shown these two.
-        host=port.get('binding:host_id') or '',
-        vif_type=port.get('binding:vif_type') or 'unbound',
-        vnic_type=port['binding:vnic_type'],
+        host=shared(port.get('binding:host_id') or ''),
+        vif_type=shared(port.get('binding:vif_type') or 'unbound'),
+        vnic_type=shared(port['binding:vnic_type']),
+        revision=int(port.get('revision_number', 0)),
+        subnet_ids=tuple(
+            shared(ip['subnet_id']) for ip in port.get('fixed_ips', ())
+        ),
+        subport_ids=tuple(subport['port_id'] for subport in subports),
+        path=str(profile.get('physical_network') or '').casefold(),
+        nic_mac=plain_mac(str(nic_mac or '')),
     )

@@ -14,9 +14,11 @@ from doctor.core.runtime import Runtime
 from doctor.core.transport import Notification
 from doctor.drivers import notifications
 from doctor.inspector import queries as inspector
+from doctor.inspector.links import queries as links
 from doctor.notifier import evaluator, neutron_events, nova_events, subscribers
 from doctor.notifier.courier import Courier
 from doctor.notifier.events import CloudEvent, Event, Sign
+from doctor.notifier.port_events import PORT_FAILED
 
 LOG = logging.getLogger(__name__)
 
@@ -90,10 +92,15 @@ class Feed:
 
 
 def _with_fault(connection: sa.Connection, event: CloudEvent) -> CloudEvent:
-    """An error on a host that is down is that fault's failure."""
-    if event.sign is not Sign.FAILED or not event.host:
+    """A failure during a fault of its host or link is that fault's."""
+    if event.sign is not Sign.FAILED:
         return event
-    if fault_id := inspector.fault_at(connection, event.host, event.at):
-        traits = {**event.traits, 'fault_id': fault_id}
-        return replace(event, fault_id=fault_id, traits=traits)
-    return event
+    fault_id = None
+    if event.host:
+        fault_id = inspector.fault_at(connection, event.host, event.at)
+    elif event.type == PORT_FAILED:
+        fault_id = links.fault_at(connection, event.resource_id, event.at)
+    if fault_id is None:
+        return event
+    traits = {**event.traits, 'fault_id': fault_id}
+    return replace(event, fault_id=fault_id, traits=traits)

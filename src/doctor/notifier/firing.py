@@ -1,7 +1,8 @@
 """Whether an event fires an alarm, or ends its firing. No I/O.
 
 An alarm remembers one firing for each resource. Nova and Doctor both speak of
-a failed server, each in its own time, and the owner must hear of it once.
+a failed server, each in its own time, and the owner must hear of it once. So
+it is with Neutron and a port.
 """
 
 from dataclasses import dataclass, replace
@@ -9,10 +10,15 @@ from datetime import datetime
 from typing import NamedTuple
 
 from doctor.notifier.events import BlockEvent, Event, FaultEvent, Sign
+from doctor.notifier.port_events import PORT_FAILED, PortEvent
 
 TROUBLE = (Sign.SUSPECTED, Sign.FAILED, Sign.HALTED, Sign.BLOCKED)
 _GOOD_NEWS = (Sign.WELL, Sign.GONE)
-_RESTATING = ('compute.instance.update', 'compute.instance.exists')
+_RESTATING = (
+    'compute.instance.update',
+    'compute.instance.exists',
+    PORT_FAILED,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class Reaction(NamedTuple):
 def react(
     event: Event, matches: bool, repeat: bool, last: Firing | None
 ) -> Reaction:
+    if isinstance(event, PortEvent):
+        return _to_port(event, matches, last)
     if isinstance(event, FaultEvent):
         return _to_doctor(event, matches, last)
     if isinstance(event, BlockEvent):
@@ -66,6 +74,20 @@ def _to_ledger(event: Event, matches: bool, last: Firing | None) -> Reaction:
         return Reaction(matches, False, last)
     begins = matches and event.sign is Sign.BLOCKED
     return Reaction(matches, False, Firing.of(event) if begins else last)
+
+
+def _to_port(event: PortEvent, matches: bool, last: Firing | None) -> Reaction:
+    """A port fails once, however many faults cut it off."""
+    is_down = last and last.is_trouble and last.sign is Sign.FAILED
+    if not (last and last.fault_id and is_down):
+        return _to_doctor(event, matches, last)
+    if _is_overtaken(event, last):
+        return Reaction(False, False, last)
+    if event.is_onset:
+        return Reaction(False, False, Firing.of(event))
+    if event.stays_down:  # so it is for Neutron to end
+        return Reaction(matches, False, Firing(last.sign, last.at))
+    return _to_doctor(event, matches, last)
 
 
 def _to_doctor(
@@ -124,12 +146,14 @@ def _to_cloud(
 
 
 def _is_echo(event: Event, last: Firing) -> bool:
-    """Every save of a server in error repeats the failure."""
+    """Every save of a failed server or port repeats the failure."""
     restates = event.sign is Sign.FAILED and event.type in _RESTATING
     if not restates or last.fault_id is None or last.sign is Sign.SUSPECTED:
         return False
-    over = last.ended_at
-    return not (over and event.at > over and event.is_onset)
+    over, is_onset = last.ended_at, event.is_onset
+    if event.type == PORT_FAILED:  # Neutron does not say what it was before
+        is_onset = event.fault_id != last.fault_id
+    return not (over and event.at > over and is_onset)
 
 
 def _is_armed(event: Event, last: Firing) -> bool:

@@ -8,10 +8,17 @@ import sqlalchemy as sa
 from doctor.core.bus import Message, Work
 from doctor.core.database import Transaction
 from doctor.core.runtime import Part, Runtime
-from doctor.messages import NOTIFIER, FollowUp, ProvisioningNews, ServersFailed
+from doctor.messages import (
+    NOTIFIER,
+    FollowUp,
+    PortNews,
+    ProvisioningNews,
+    ServersFailed,
+)
 from doctor.notifier import (
     evaluator,
     fault_events,
+    port_events,
     provisioning_events,
     subscribers,
 )
@@ -24,6 +31,7 @@ from doctor.notifier.sender import Sender
 _READERS: dict[type[Message], Any] = {
     ServersFailed: fault_events,
     FollowUp: fault_events,
+    PortNews: port_events,
     ProvisioningNews: provisioning_events,
 }
 

@@ -1,6 +1,5 @@
-"""How the simulated hosts, servers and ports behave."""
+"""How the simulated hosts and servers behave."""
 
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,21 +8,20 @@ from typing import Any
 
 from doctor.simulator import actions
 from doctor.simulator.actions import Action, ConflictError
+from doctor.simulator.networking import Networking, port_of
 from doctor.simulator.notifications import Notifier
 from doctor.simulator.records import (
-    DataPlaneStatus,
-    LoosePort,
     PowerState,
     Provider,
     Server,
     Service,
     State,
 )
-from doctor.simulator.state import new_loose_port, new_server
+from doctor.simulator.state import new_server
 from doctor.simulator.state import save as save_state
 
 
-class Cloud:
+class Cloud(Networking):
     """Safe to share between threads. An unknown name or id is a KeyError."""
 
     def __init__(
@@ -32,10 +30,8 @@ class Cloud:
         notifier: Notifier,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
-        self._state = state
-        self._notifier = notifier
+        super().__init__(state, notifier)
         self._clock = clock
-        self._lock = threading.RLock()
 
     @property
     def notifying(self) -> bool:
@@ -119,31 +115,6 @@ class Cloud:
     def _change_service(self, host: str, **changes: Any) -> None:
         self._state.services[host] = replace(self.service(host), **changes)
 
-    # Ports of no server
-
-    def loose_ports(self) -> list[LoosePort]:
-        with self._lock:
-            return list(self._state.loose_ports.values())
-
-    def create_port(self, project_name: str, **fields: Any) -> LoosePort:
-        """It is unbound and DOWN, unless `fields` say otherwise."""
-        port = replace(new_loose_port(project_name), **fields)
-        with self._lock:
-            self._state.loose_ports[port.id] = port
-        return port
-
-    def change_port(self, port_id: str, **changes: Any) -> LoosePort:
-        """Write any fields of `LoosePort`. Nothing follows, nobody is told."""
-        with self._lock:
-            old = self._state.loose_ports[port_id]
-            port = replace(old, revision=old.revision + 1, **changes)
-            self._state.loose_ports[port_id] = port
-        return port
-
-    def delete_port(self, port_id: str) -> None:
-        with self._lock:
-            del self._state.loose_ports[port_id]
-
     # Servers
 
     def servers(self, host: str | None = None) -> list[Server]:
@@ -169,6 +140,7 @@ class Cloud:
             self._state.servers[server.id] = server
             self._notifier.server_updated(server, server)
             built = self._enter(server.id, vm_state, host=host)
+            self._announce_port('create.end', port_of(built))
             self._notifier.server_event('create.end', built, host)
             return self.server(server.id)
 
@@ -228,19 +200,6 @@ class Cloud:
                 if server.host and self.service(server.host).powered:
                     self._carry_out(server)
 
-    def set_data_plane_status(
-        self, server_id: str, status: DataPlaneStatus
-    ) -> Server:
-        with self._lock:
-            server = self.server(server_id)
-            port = replace(
-                server.port,
-                data_plane_status=status,
-                revision=server.port.revision + 1,
-            )
-            self._state.servers[server_id] = replace(server, port=port)
-            return self.server(server_id)
-
     def _require_present(self, server_id: str) -> None:
         if self.server(server_id).deleted:
             raise ConflictError(f'Instance {server_id} has been deleted')
@@ -255,6 +214,8 @@ class Cloud:
         announce = self._notifier.server_event
         announce(f'{action.event}.start', server, server.host)
         done = self._enter(server.id, action.outcome)
+        if done.deleted:
+            self._announce_port('delete.end', port_of(server))
         announce(f'{action.event}.end', done, server.host)
 
     def _notice_guest_is_off(self, server: Server) -> None:

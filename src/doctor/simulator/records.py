@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import IntEnum
 from ipaddress import IPv4Address
-from typing import Literal
+from typing import Any, Literal
 
 DOMAIN = 'sim.example'
 ZONE = 'nova'
@@ -106,6 +106,20 @@ class LoosePort:
     device_owner: str = ''
     data_plane_status: DataPlaneStatus | None = None
     revision: int = 1
+    profile: dict[str, str] = field(default_factory=dict)
+    subnet_id: str | None = None
+    address: str = '10.255.0.1'  # on that subnet
+    subport_ids: tuple[str, ...] = ()  # it is a trunk's parent if it has any
+
+
+@dataclass(frozen=True)
+class Network:
+    id: str
+    physnets: tuple[str | None, ...]  # one for each segment; None is VXLAN
+    routed: bool = False  # each segment has a subnet of its own
+
+    def subnet_id(self, segment: int) -> str:
+        return str(stable_id('subnet', f'{segment}.{self.id}'))
 
 
 @dataclass(frozen=True)
@@ -150,6 +164,9 @@ class State:
     # Servers whose task was asked for and now waits for their host.
     queued: set[str] = field(default_factory=set)
     loose_ports: dict[str, LoosePort] = field(default_factory=dict)  # by id
+    networks: dict[str, Network] = field(default_factory=dict)  # by id
+    # Each is a host, and the `configurations` of one of its agents.
+    agents: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
 
 
 def new_service(number: int, now: datetime) -> Service:

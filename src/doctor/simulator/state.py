@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from doctor.simulator.identity import ACCOUNTS
 from doctor.simulator.records import (
     LoosePort,
+    Network,
     PowerState,
     Server,
     State,
@@ -20,6 +21,7 @@ from doctor.simulator.records import (
 )
 
 _TENANTS = ('tenant-a', 'tenant-b')
+_PHYSNETS = {'tenant-a': 'physnet1', 'tenant-b': 'physnet2'}
 
 
 def new_server(state: State, project_name: str, now: datetime) -> Server:
@@ -54,6 +56,9 @@ def new_loose_port(project_name: str) -> LoosePort:
 
 def populate(hosts: int, servers_per_host: int, now: datetime) -> State:
     state = State()
+    for name in ACCOUNTS:
+        id = str(stable_id('network', name))
+        state.networks[id] = Network(id, (_PHYSNETS.get(name),))
     for number in range(1, hosts + 1):
         service = new_service(number, now)
         state.services[service.host] = service

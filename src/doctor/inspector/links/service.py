@@ -1,8 +1,21 @@
+"""The inspector's work on ports: tell, check, and then mark."""
+
+from datetime import timedelta
+
 from keystoneauth1.session import Session
 
 from doctor.core.database import Transaction
-from doctor.core.runtime import Runtime
+from doctor.core.loop import Loop
+from doctor.core.runtime import Part, Runtime
+from doctor.drivers.neutron_topology import NeutronTopology
 from doctor.inspector.fault import Fault
+from doctor.inspector.links.checking import Checker
+from doctor.inspector.links.marking import Marker
+from doctor.inspector.links.reaching import Finder
+from doctor.inspector.links.telling import Teller
+from doctor.inspector.links.tracker import Tracker
+from doctor.inspector.links.wiring import Wiring
+from doctor.inventory.port_map import PortMap
 from doctor.inventory.server_map import ServerMap
 
 
@@ -10,17 +23,30 @@ class Links:
     def __init__(
         self, runtime: Runtime, session: Session, servers: ServerMap
     ) -> None:
-        pass
+        conf = runtime.conf
+        neutron, ports = NeutronTopology(session, conf), PortMap(servers)
+        finder = Finder(ports, Wiring(conf.links.nic, conf.links.bond))
+        checker = Checker(runtime, neutron, ports, self.wake)
+        call_lifetime = timedelta(seconds=2 * (session.timeout or 0))
+        marker = Marker(runtime, neutron, ports, call_lifetime)
+        self._teller = Teller(runtime, ports, finder, checker, marker.wake)
+        interval = min(conf.inspector.poll_interval, 1)
+        self._loop = Loop('telling of ports', self._teller.look, interval)
+        tracker = Tracker(runtime, neutron, ports, self.wake)
+        self._parts: list[Part] = [tracker, checker, marker, self._loop]
 
     def start(self) -> None:
-        pass
+        for part in self._parts:
+            part.start()
 
     def stop(self) -> None:
-        pass
+        for part in reversed(self._parts):
+            part.stop()
 
     def changed(self, tx: Transaction, fault: Fault) -> Fault:
         """A link's fault has opened or changed, and is about to be stored."""
-        return fault
+        return self._teller.tell(tx, fault)
 
     def wake(self, delay: float = 0) -> None:
         """Some fault, of any scope, has changed its state."""
+        self._loop.wake(delay)

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from flask import Flask, abort, request
 from werkzeug import Response
 
+from doctor.simulator.api import neutron_topology
 from doctor.simulator.api.common import (
     Body,
     Json,
@@ -18,15 +19,9 @@ from doctor.simulator.api.common import (
 )
 from doctor.simulator.cloud import Cloud
 from doctor.simulator.identity import Identity, Token
+from doctor.simulator.networking import StalePortError, port_view
 from doctor.simulator.notifications import Notifier, new_context
-from doctor.simulator.records import (
-    ZONE,
-    DataPlaneStatus,
-    LoosePort,
-    PowerState,
-    Server,
-    stable_id,
-)
+from doctor.simulator.records import DataPlaneStatus
 
 _EXTENSIONS = {
     'binding': 'Port Binding',
@@ -57,6 +52,14 @@ def create_app(
     cloud: Cloud, identity: Identity, notifier: Notifier, page_size: int
 ) -> Flask:
     app = new_app(_error_response)
+    neutron_topology.add_routes(app, cloud, identity)
+
+    @app.before_request
+    def intercept() -> Response | None:
+        hook = cloud.before_neutron
+        if hook and (status := hook(request.method, request.path)):
+            return _error_response(status, HTTPStatus(status).phrase)
+        return None
 
     @app.get('/')
     def list_versions() -> Json:
@@ -67,7 +70,8 @@ def create_app(
     @app.get('/v2.0/extensions/<alias>')
     def show_extension(alias: str) -> Json:
         authenticate(identity)
-        if alias not in _EXTENSIONS:
+        off = alias == 'data-plane-status' and not cloud.has_data_plane_status
+        if off or alias not in _EXTENSIONS:
             abort(404, f'Extension with alias {alias} does not exist')
         return {'extension': {'alias': alias, 'name': _EXTENSIONS[alias]}}
 
@@ -85,7 +89,9 @@ def create_app(
     @app.put('/v2.0/ports/<port_id>')
     def update_port(port_id: str) -> Json:
         caller = authenticate(identity)
-        port = _find(cloud, port_id, caller)
+        _find(cloud, port_id, caller)
+        if not cloud.has_data_plane_status:
+            abort(400, "Unrecognized attribute(s) 'data_plane_status'")
         changes = _PortUpdate.model_validate_json(request.get_data()).port
         require_admin(identity, 'update_port:data_plane_status')
         account = caller.account
@@ -94,11 +100,11 @@ def create_app(
         )
         asked = {'id': port_id, 'port': changes.model_dump()}
         notifier.port_event('update.start', asked, context)
-        status = changes.data_plane_status
-        if any(loose.id == port_id for loose in cloud.loose_ports()):
-            cloud.change_port(port_id, data_plane_status=status)
-        else:
-            cloud.set_data_plane_status(port['device_id'], status)
+        try:
+            status = changes.data_plane_status
+            cloud.set_data_plane_status(port_id, status, _required_revision())
+        except StalePortError:
+            abort(412, f'Constrained to another revision of {port_id}')
         reply = {'port': _find(cloud, port_id, caller)}
         notifier.port_event('update.end', reply, context)
         return reply
@@ -112,14 +118,23 @@ def _error_response(status: int, message: str) -> Response:
     return json_response(status, {'NeutronError': error})
 
 
+def _required_revision() -> int | None:
+    name, _, number = request.headers.get('If-Match', '').partition('=')
+    if name != 'revision_number':
+        return None
+    if not number.isdecimal():
+        abort(400, 'Revision number etag must be revision_number=<int>')
+    return int(number)
+
+
 def _visible_ports(cloud: Cloud, caller: Token) -> list[Json]:
-    ports = [
-        *map(_server_port_view, cloud.servers()),
-        *map(_port_view, cloud.loose_ports()),
-    ]
+    hidden = [] if cloud.has_data_plane_status else ['data_plane_status']
     if not caller.is_admin:
-        for port in ports:
-            del port['binding:host_id'], port['binding:vif_type']
+        hidden += ['binding:host_id', 'binding:vif_type', 'binding:profile']
+    ports = list(map(port_view, cloud.ports()))
+    for port in ports:
+        for key in hidden:
+            del port[key]
     return [port for port in ports if caller.may_see(port['project_id'])]
 
 
@@ -136,49 +151,3 @@ def _matches_query(port: Json) -> bool:
         for key in _FILTERS
         if key in request.args
     )
-
-
-def _server_port_view(server: Server) -> Json:
-    port = server.port
-    subnet_id = str(stable_id('subnet', port.network_id))
-    plugged = server.power_state in (PowerState.RUNNING, PowerState.PAUSED)
-    view = _port_view(
-        LoosePort(
-            id=port.id,
-            project_id=server.project_id,
-            network_id=port.network_id,
-            mac_address=port.mac,
-            status='ACTIVE' if plugged else 'DOWN',
-            host=server.host or '',
-            vif_type='ovs' if server.host else 'unbound',
-            device_id=server.id,
-            device_owner=f'compute:{ZONE}',
-            data_plane_status=port.data_plane_status,
-            revision=port.revision,
-        )
-    )
-    view['fixed_ips'] = [{'subnet_id': subnet_id, 'ip_address': port.address}]
-    return view
-
-
-def _port_view(port: LoosePort) -> Json:
-    return {
-        'id': port.id,
-        'name': port.name,
-        'project_id': port.project_id,
-        'tenant_id': port.project_id,
-        'network_id': port.network_id,
-        'mac_address': port.mac_address,
-        'fixed_ips': [],
-        'device_id': port.device_id,
-        'device_owner': port.device_owner,
-        'admin_state_up': port.admin_state_up,
-        'status': port.status,
-        'data_plane_status': port.data_plane_status,
-        'revision_number': port.revision,
-        'binding:host_id': port.host,
-        'binding:vif_type': port.vif_type,
-        'binding:vnic_type': port.vnic_type,
-        'security_groups': [],
-        'tags': [],
-    }

@@ -1,0 +1,184 @@
+"""How the simulated networks and ports behave."""
+
+import threading
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from doctor.simulator.notifications import Notifier, new_context
+from doctor.simulator.records import (
+    ZONE,
+    DataPlaneStatus,
+    LoosePort,
+    Network,
+    PowerState,
+    Server,
+    State,
+    stable_id,
+)
+from doctor.simulator.state import new_loose_port
+
+
+class StalePortError(Exception):
+    """The port is no longer at the revision that was named."""
+
+
+class Networking:
+    """The part of the cloud that is Neutron's."""
+
+    def __init__(self, state: State, notifier: Notifier) -> None:
+        self.has_data_plane_status = True  # under OVN it has not
+        # Called with the method and path of each call to Neutron. It may
+        # block, and may return a status with which the call is to fail.
+        self.before_neutron: Callable[[str, str], int | None] | None = None
+        self._state = state
+        self._notifier = notifier
+        self._lock = threading.RLock()
+
+    def networks(self) -> list[Network]:
+        with self._lock:
+            return list(self._state.networks.values())
+
+    def create_network(
+        self, *physnets: str | None, routed: bool = False
+    ) -> Network:
+        network = Network(str(uuid.uuid4()), physnets, routed)
+        with self._lock:
+            self._state.networks[network.id] = network
+        return network
+
+    def agents(self) -> list[tuple[str, dict[str, Any]]]:
+        return list(self._state.agents)
+
+    def add_agent(self, host: str, configurations: dict[str, Any]) -> None:
+        self._state.agents.append((host, configurations))
+
+    def ports(self) -> list[LoosePort]:
+        """Each server's own first port, and then all others."""
+        with self._lock:
+            servers = self._state.servers.values()
+            own = [port_of(server) for server in servers if not server.deleted]
+            return own + self.loose_ports()
+
+    def port(self, port_id: str) -> LoosePort:
+        return {port.id: port for port in self.ports()}[port_id]
+
+    def loose_ports(self) -> list[LoosePort]:
+        with self._lock:
+            return list(self._state.loose_ports.values())
+
+    def create_port(self, project_name: str, **fields: Any) -> LoosePort:
+        """It is unbound and DOWN, unless `fields` say otherwise."""
+        port = replace(new_loose_port(project_name), **fields)
+        with self._lock:
+            self._state.loose_ports[port.id] = port
+        return port
+
+    def change_port(self, port_id: str, **changes: Any) -> LoosePort:
+        """Write any fields of `LoosePort`. Nothing follows, nobody is told."""
+        with self._lock:
+            old = self._state.loose_ports[port_id]
+            port = replace(old, revision=old.revision + 1, **changes)
+            self._state.loose_ports[port_id] = port
+        return port
+
+    def delete_port(self, port_id: str) -> None:
+        with self._lock:
+            del self._state.loose_ports[port_id]
+
+    def attach_port(self, server_id: str, **fields: Any) -> LoosePort:
+        """Give a server one more port, as Nova does. It does not move."""
+        own = port_of(self._state.servers[server_id])
+        port = replace(
+            own,
+            id=str(uuid.uuid4()),
+            data_plane_status=None,
+            revision=1,
+            **fields,
+        )
+        with self._lock:
+            self._state.loose_ports[port.id] = port
+        self._announce_port('update.end', port)
+        return port
+
+    def set_data_plane_status(
+        self,
+        port_id: str,
+        status: DataPlaneStatus,
+        revision: int | None = None,
+    ) -> LoosePort:
+        with self._lock:
+            old = self.port(port_id)
+            if revision not in (None, old.revision):
+                raise StalePortError(port_id)
+            if old.data_plane_status == status:
+                return old
+            if port_id in self._state.loose_ports:
+                return self.change_port(port_id, data_plane_status=status)
+            server = self._state.servers[old.device_id]
+            port = replace(
+                server.port,
+                data_plane_status=status,
+                revision=old.revision + 1,
+            )
+            self._state.servers[server.id] = replace(server, port=port)
+            return self.port(port_id)
+
+    def _announce_port(self, event: str, port: LoosePort) -> None:
+        payload: dict[str, Any] = {'port': port_view(port)}
+        if event == 'delete.end':
+            payload['port_id'] = port.id
+        self._notifier.port_event(event, payload, new_context())
+
+
+def port_of(server: Server) -> LoosePort:
+    port = server.port
+    plugged = server.power_state in (PowerState.RUNNING, PowerState.PAUSED)
+    return LoosePort(
+        id=port.id,
+        project_id=server.project_id,
+        network_id=port.network_id,
+        mac_address=port.mac,
+        status='ACTIVE' if plugged else 'DOWN',
+        host=server.host or '',
+        vif_type='ovs' if server.host else 'unbound',
+        device_id=server.id,
+        device_owner=f'compute:{ZONE}',
+        data_plane_status=port.data_plane_status,
+        revision=port.revision,
+        subnet_id=str(stable_id('subnet', port.network_id)),
+        address=port.address,
+    )
+
+
+def port_view(port: LoosePort) -> dict[str, Any]:
+    view: dict[str, Any] = {
+        'id': port.id,
+        'name': port.name,
+        'project_id': port.project_id,
+        'tenant_id': port.project_id,
+        'network_id': port.network_id,
+        'mac_address': port.mac_address,
+        'fixed_ips': [],
+        'device_id': port.device_id,
+        'device_owner': port.device_owner,
+        'admin_state_up': port.admin_state_up,
+        'status': port.status,
+        'data_plane_status': port.data_plane_status,
+        'revision_number': port.revision,
+        'binding:host_id': port.host,
+        'binding:profile': port.profile,
+        'binding:vif_type': port.vif_type,
+        'binding:vnic_type': port.vnic_type,
+        'security_groups': [],
+        'tags': [],
+    }
+    if port.subnet_id:
+        view['fixed_ips'] = [
+            {'subnet_id': port.subnet_id, 'ip_address': port.address}
+        ]
+    if port.subport_ids:
+        subports = [{'port_id': id} for id in port.subport_ids]
+        view['trunk_details'] = {'sub_ports': subports}
+    return view
