@@ -33,7 +33,9 @@ def test_a_host_fails_and_returns(world_on_each_database):
     assert world.actions(own[0]) == ['os-resetState', 'reboot']
     assert len(world.wait_for_deliveries('compute1')) == 4
     assert len(world.receiver.webhooks) == 4
-    assert list(dict.fromkeys(steps_of(world.fault('compute1'))))[:6] == [
+    steps = dict.fromkeys(steps_of(world.fault('compute1')))
+    # The ports are seen to beside these, in their own time.
+    assert [step for step in steps if not step.startswith('ports_')][:6] == [
         'reported',
         'opened',
         'fenced',

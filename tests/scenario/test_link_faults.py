@@ -5,7 +5,6 @@ import uuid
 
 import pytest
 
-from tests.support import servers
 from tests.support.links import Links, ends_in, ports_in
 from tests.support.waiting import wait_until
 
@@ -17,7 +16,7 @@ def links(idle, caplog):
     return Links(idle, caplog)
 
 
-@pytest.mark.parametrize('database', servers.DATABASES)
+@pytest.mark.parametrize('database', ['sqlite', 'mysql'])
 def test_a_physical_network_fails_and_returns(make_world, caplog, database):
     links = Links(world := make_world(database), caplog).start()
     project = links.listen('tenant-a', 'doctor.fault.*')
@@ -172,6 +171,21 @@ def test_a_bond_is_down_only_with_all_its_members(links):
     assert links.fault()['reason'] == 'only a warning: bond0 still has eth0'
     assert ports_in(links.receiver.at('/tenant-a/ok')) == own
     assert len(links.receiver.at(project)) == 1
+
+
+def test_members_that_fail_in_turn_do_not_take_their_bond_down(links):
+    links.world.doctor.configure(inspector={'quiet_period': 600})
+    links.start(nic='* bond0 physnet1', bond='* bond0 eth0 eth1')
+    links.report('compute1', nic='eth0')
+    links.report('compute1', 'up', nic='eth0')
+
+    links.report('compute1', nic='eth1')
+
+    assert links.wait_for_note('bond0 still has eth0')['ports'] == []
+
+    links.report('compute1', nic='eth0')
+
+    links.wait_until_down(links.ports('compute1', 'tenant-a'))
 
 
 def test_a_nic_that_nothing_maps_is_a_warning(links):

@@ -3,12 +3,32 @@
 import logging
 import threading
 
+from doctor.inventory.ports import Port
 from tests.support.waiting import wait_until
 
 PORT_DOWN = {
     'event_type': 'port.update.end',
     'query': 'traits.data_plane_status=DOWN',
 }
+
+
+def port(**fields):
+    usual = {
+        'id': 'p',
+        'project_id': 'owner',
+        'network_id': 'n',
+        'device_id': 's',
+        'device_owner': 'compute:nova',
+        'data_plane_status': None,
+        'name': '',
+        'status': 'ACTIVE',
+        'admin_state_up': True,
+        'mac_address': '',
+        'host': 'a',
+        'vif_type': 'ovs',
+        'vnic_type': 'normal',
+    }
+    return Port(**usual | fields)
 
 
 def link_event(host, status='down', **details):

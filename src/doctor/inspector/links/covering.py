@@ -48,8 +48,11 @@ class Reach(NamedTuple):
 
     ports: Mapping[str, tuple[Placed, Level]]
     bond_holds: bool = False
-    warning: str = ''  # why it cuts off none
-    caveat: str = ''
+    caveat: str | None = ''  # as a `Cut` has it; None if it is too soon to say
+
+    @property
+    def is_only_a_warning(self) -> bool:
+        return bool(self.caveat) and not self.ports
 
 
 @dataclass

@@ -10,7 +10,7 @@ from doctor.inspector.fault import Fault
 from doctor.inspector.links import queries
 from doctor.inspector.links.covering import Cover, Reach
 from doctor.inspector.links.cuts import Cut, Level, cut_of, level_of
-from doctor.inspector.links.wiring import Wiring
+from doctor.inspector.links.wiring import HostWiring, Wiring
 from doctor.inventory.port_map import PortMap
 from doctor.inventory.ports import Uplinks
 from doctor.inventory.subjects import Scope
@@ -43,10 +43,7 @@ class Finder:
         }
         # Until the agents have been read, one of them may know the NIC.
         is_sure = cut.bond_holds or fault.host in self._ports.uplinks
-        caveat = cut.caveat if is_sure else ''
-        if ports:
-            return Reach(ports, cut.bond_holds, caveat=caveat)
-        return Reach(ports, cut.bond_holds, warning=caveat)
+        return Reach(ports, cut.bond_holds, cut.caveat if is_sure else None)
 
     def _cut(
         self,
@@ -57,34 +54,47 @@ class Finder:
     ) -> Cut:
         wiring = self._wiring.of(fault.host)
         uplinks = self._ports.uplinks.get(fault.host) or Uplinks()
-        bond = wiring.bond_of(fault.subject.nic.casefold())
-        members = {
-            other.subject.nic.casefold(): other
-            for other in (
-                faults.open_faults(connection, Scope.LINK) if bond else ()
-            )
-            if other.host == fault.host
-            and other.id != fault.id
-            and wiring.bond_of(other.subject.nic.casefold()) == bond
-            and level_of(other)
+        members = _other_members(connection, fault, wiring)
+        said = self._said_of_the_switch(covers)
+        # The quiet period keeps a bond down, but cannot take one down: two
+        # switches that are restarted in turn cut nothing off.
+        failed = {
+            other.subject.nic.casefold(): its_level
+            for other in members
+            if (its_level := level_of(other))
+            and (said or not (fault.withdrawn or other.withdrawn))
         }
-        failed = {nic: level_of(f) or level for nic, f in members.items()}
         cut = cut_of(fault.subject, level, wiring, uplinks, failed)
-        if not cut.switched_level or self._has_told(covers, cut):
+        enough = {cut.switched_level, Level.DOWN}
+        if not cut.switched_level or said & enough:
             return cut
         # A bond's loss is told once, under the member that completed it.
-        for other in members.values():
-            if self._has_told(queries.covers(connection, other.id), cut):
-                caveat = f'{bond} is lost, and fault {other.id} has its ports'
+        for other in members:
+            its_covers = queries.covers(connection, other.id)
+            if self._said_of_the_switch(its_covers) & enough:
+                caveat = f'its bond is lost; fault {other.id} has the ports'
                 return replace(cut, switched_level=None, caveat=caveat)
         return cut
 
-    def _has_told(self, covers: Mapping[str, Cover], cut: Cut) -> bool:
-        return any(
-            not cover.ended_at
-            and cover.level in (cut.switched_level, Level.DOWN)
-            and not (
-                (port := self._ports.get(cover.carrier_id)) and port.is_direct
-            )
-            for cover in covers.values()
-        )
+    def _said_of_the_switch(self, covers: Mapping[str, Cover]) -> set[Level]:
+        standing = (cover for cover in covers.values() if not cover.ended_at)
+        return {
+            cover.level
+            for cover in standing
+            if not ((p := self._ports.get(cover.carrier_id)) and p.is_direct)
+        }
+
+
+def _other_members(
+    connection: sa.Connection, fault: Fault, wiring: HostWiring
+) -> list[Fault]:
+    """The open faults of the other NICs in its bond."""
+    if (bond := wiring.bond_of(fault.subject.nic.casefold())) is None:
+        return []
+    return [
+        other
+        for other in faults.open_faults(connection, Scope.LINK)
+        if other.host == fault.host
+        and other.id != fault.id
+        and other.subject.nic.casefold() in wiring.members[bond]
+    ]

@@ -57,7 +57,7 @@ class Teller:
         news = covering.bad_news(fault, reach, covers, None, clock.now())
         herald.begun(news, 'by the map')
         fault = replace(fault, notes=(*fault.notes, *herald.notes))
-        is_mild = reach.warning and fault.state is State.OPEN
+        is_mild = reach.is_only_a_warning and fault.state is State.OPEN
         if is_mild and fault.rule.severity == 'critical':
             rule = fault.rule.model_copy(update={'severity': 'moderate'})
             fault = replace(fault, rule=rule)
@@ -133,14 +133,14 @@ def _with_ports(connection: sa.Connection) -> list[Fault]:
 
 def _explained(fault: Fault, reach: Reach) -> Fault:
     """With the reason for which it cuts off no port, or not all."""
-    if fault.state is not State.OPEN:
+    if fault.state is not State.OPEN or reach.caveat is None:
         return fault
     reason = REASONS[State.OPEN]
-    if reach.warning:
-        reason = f'only a warning: {reach.warning}'
+    if reach.is_only_a_warning:
+        reason = f'only a warning: {reach.caveat}'
     elif reach.caveat:
         reason += f'; {reach.caveat}'
     if reason == fault.reason:
         return fault
-    detail = reach.warning or reach.caveat or 'it is no longer only a warning'
+    detail = reach.caveat or 'it now cuts off all that the link carries'
     return replace(fault, reason=reason).noting(clock.now(), 'link', detail)
