@@ -44,21 +44,22 @@ def cost(world, seconds):
     return cpu / elapsed, rounds / elapsed
 
 
-def stored(world):
+def stored(world, **filters):
+    query = sa.select(sa.func.count(reports.c.id)).filter_by(**filters)
     with world.doctor.db.read() as connection:
-        return connection.scalar(sa.select(sa.func.count(reports.c.id)))
+        return connection.scalar(query)
 
 
 def one_death(world, site, host):
     """Milliseconds until its report can be read from the database."""
     octets = world.cloud.service(host).address.split('.', 2)[2]
     blackhole = f'blackhole {PREFIX}.{octets} table local'
-    before = stored(world)
+    before = stored(world, host=host)
     time.sleep(random.uniform(0, 0.2))  # in step with no round
 
     start = time.monotonic()
     site.ip(FLEET, f'route add {blackhole}')
-    while stored(world) == before:
+    while stored(world, host=host) == before:
         assert time.monotonic() < start + 30, f'{host} was not missed'
         time.sleep(0.005)
     end = time.monotonic()
@@ -94,7 +95,7 @@ def measure(args, method, folder):
 
         share, rate = cost(world, args.seconds)
         hosts = [service.host for service in world.cloud.services()]
-        dead = random.choices(hosts, k=args.deaths)
+        dead = random.sample(hosts, args.deaths)
         times = [one_death(world, site, host) for host in dead]
         return share, rate, times, stored(world) - 2 * len(dead)
 

@@ -7,6 +7,7 @@ what has arrived is read before it is given up, and lost rounds stay lost.
 import collections
 import errno
 import logging
+import math
 import socket
 import time
 from dataclasses import dataclass, field
@@ -40,7 +41,8 @@ class _OpenRound:
     plan: Plan
     serials: range  # in the order of the plan's targets
     unsent: set[Target] = field(default_factory=set)
-    ends_at: float = 0
+    tried: int = 0
+    ends_at: float = math.inf  # until the last has left
 
 
 class Prober:
@@ -64,6 +66,10 @@ class Prober:
         if self._open and self._open[0].ends_at <= now:
             self._poller.poll()
             return self._end(self._open.popleft())
+        # Burst by burst, so that an earlier round can end in between.
+        if self._open and self._open[-1].ends_at == math.inf:
+            self._send_burst(self._open[-1])
+            return None
         if self._next_round_at <= now:
             on_time = now - self._next_round_at < self._interval / 2
             start = self._next_round_at if on_time else now
@@ -87,7 +93,13 @@ class Prober:
         self._next_serial += len(plan.targets)
         round = _OpenRound(plan, range(first, self._next_serial))
         self._waiting.update(round.serials)
-        for serial, target in enumerate(plan.targets, first):
+        self._open.append(round)
+
+    def _send_burst(self, round: _OpenRound) -> None:
+        burst = round.plan.targets[round.tried : round.tried + _BURST]
+        first = round.serials.start + round.tried
+        round.tried += len(burst)
+        for serial, target in enumerate(burst, first):
             try:
                 self._send(serial, target)
             except OSError as error:
@@ -95,10 +107,9 @@ class Prober:
                 if error.errno not in _NO_ROUTE:
                     round.unsent.add(target)
                     self._warn(target, error)
-            if serial % _BURST == 0:
-                self._poller.poll()
-        round.ends_at = time.monotonic() + self._timeout
-        self._open.append(round)
+        if round.tried == len(round.serials):
+            round.ends_at = time.monotonic() + self._timeout
+        self._poller.poll()
 
     def _send(self, serial: int, target: Target) -> None:
         family = socket.AF_INET6 if ':' in target.address else socket.AF_INET

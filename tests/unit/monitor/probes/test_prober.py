@@ -110,8 +110,8 @@ def test_a_lack_of_files_is_not_the_hosts_fault(prober, caplog):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))
     try:
-        prober.advance(plan)
+        round = next_round(prober, plan)
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-    assert next_round(prober, plan).unsent == {target}
+    assert round.unsent == {target}
     assert 'Too many open files' in caplog.text
