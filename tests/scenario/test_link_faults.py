@@ -222,6 +222,40 @@ def test_a_suspicion_sets_nothing(links):
     assert ports_in(links.receiver.wait_for(2, '/tenant-a')) == own
 
 
+def test_a_silence_holds_it_back_and_an_operator_ends_it(links):
+    links.start()
+    operator, own = links.world.operator, links.ports('compute1', 'tenant-a')
+    silence = operator.silence('cabling', 600, host='compute1')
+
+    links.report('compute1', physnet='physnet1')
+
+    links.settle()
+    assert links.receiver.at('/tenant-a') == links.writes() == []
+
+    operator.end_silence(silence['id'])
+    links.wait_until_down(own)
+    operator.clear(links.fault()['id'])
+
+    links.wait_until_down([])
+    assert ports_in(links.receiver.wait_for(2, '/tenant-a/ok')) == own
+
+
+def test_a_racks_ports_are_told_under_the_racks_fault(links):
+    links.start()
+    world, hosts = links.world, ['compute1', 'compute2']
+    world.operator.create_domain('rack1', kind='rack', hosts=hosts)
+    for host in hosts:
+        links.cloud.set_power(host, on=False)
+    world.say('domain.down', 'down', domain='rack1')
+    fault_id = links.fault()['id']
+
+    world.operator.confirm(fault_id)
+
+    links.wait_until_down([port for h in hosts for port in links.ports(h)])
+    webhooks = links.receiver.wait_for(4, '/tenant-a')
+    assert {w.traits['fault_id'] for w in webhooks} == {fault_id}
+
+
 def test_a_list_of_ports_shrinks_until_the_fault_is_over(links):
     links.start()
     back, moves = (links.cloud.servers(h)[0] for h in ('compute1', 'compute2'))
