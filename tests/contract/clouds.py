@@ -30,7 +30,7 @@ def connect(driver_class, credentials, **sections):
 
 class SimulatedCloud:
     host = 'compute3'
-    hypervisor = 'compute3.sim.example'
+    hypervisor = 'compute3.example.org'
 
     def __init__(self, simulator):
         self.credentials = simulator.credentials

@@ -144,6 +144,8 @@ def site(tmp_path_factory):
                 topic = {doctor.topic}
             """
         ):
+            # With its pid file left, `lab reset` would start it again.
+            cleanup.callback(processes.NEUTRON_RPC.pid_file.unlink, True)
             cleanup.callback(processes.NEUTRON_RPC.stop)
             processes.start([processes.NEUTRON_RPC])
             doctor.start(*SERVICES)

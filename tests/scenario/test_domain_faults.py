@@ -2,6 +2,7 @@
 
 import pytest
 
+from doctor.client import ClientError
 from tests.support.waiting import wait_until
 from tests.support.world import ids_of, types_of
 
@@ -42,6 +43,7 @@ def test_a_rack_is_one_fault_from_start_to_end(world_on_each_database):
     own = in_the_rack(world, 'tenant-a')
 
     rack(world, fenced=True)
+    wait_for_rack(world, 'open')
     world.report('compute2')
 
     failures = world.receiver.wait_for(4, '/tenant-a')
@@ -124,6 +126,8 @@ def test_a_suspected_rack_has_suspected_hosts(world):
 
     rack(world, 'suspected')
     fault = wait_for_rack(world, 'suspected')
+    with pytest.raises(ClientError, match=fault['id']):
+        world.operator.delete_domain('rack1')
     world.operator.clear(fault['id'])
 
     wait_for_rack(world, 'cleared')

@@ -156,7 +156,7 @@ def test_many_reports_make_one_fault(world_on_each_database):
     world.cloud.set_power('compute1', on=False)
 
     def repeat(token):
-        for name in ('compute1', 'COMPUTE1', 'compute1.sim.example:9100'):
+        for name in ('compute1', 'COMPUTE1', 'compute1.example.org:9100'):
             world.report(name, token=token, fenced=True)
 
     with ThreadPoolExecutor(6) as pool:

@@ -52,7 +52,7 @@ def test_lists_are_paged_and_filtered(world_on_each_database):
     assert listed('faults', 'host', marker=newest) == ['compute2', 'compute1']
     assert listed('faults', 'host', open='true') == ['compute3', 'compute1']
     assert listed('faults', 'host', state='cleared') == ['compute2']
-    assert listed('faults', 'host', host='COMPUTE1.sim.example') == [
+    assert listed('faults', 'host', host='COMPUTE1.example.org') == [
         'compute1'
     ]
     assert listed('hosts', 'state', marker='compute1') == [

@@ -33,7 +33,11 @@ def host_lines(fault: Json) -> list[str]:
 
 
 def port_lines(fault: Json) -> list[str]:
-    return [port['port_id'] for port in fault['ports']]
+    fields = 'port_id', 'name', 'level', 'mark', 'outcome', 'reason'
+    return [
+        '  '.join(port[field] for field in fields if port[field])
+        for port in fault['ports']
+    ]
 
 
 def server_lines(fault: Json) -> list[str]:

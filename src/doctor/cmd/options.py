@@ -47,7 +47,12 @@ _STRICT_SECTIONS = sorted(
     {section for sections in _OWN for section in sections}
     - {'DEFAULT', 'database', *session.SERVICES}
 )
-_QUIET_LIBRARIES = ['alembic=WARN', 'waitress=WARN', 'waitress.queue=ERROR']
+_QUIET_LIBRARIES = [
+    'alembic=WARN',
+    'neutronclient=ERROR',
+    'waitress=WARN',
+    'waitress.queue=ERROR',
+]
 
 
 def load(

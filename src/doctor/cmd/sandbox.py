@@ -125,6 +125,7 @@ def register_doors(simulator: Simulator, api: str, monitor: str) -> None:
     simulator.register_endpoint('alarming', api)
     simulator.register_endpoint(client.API_TYPE, api)
     simulator.register_endpoint(client.MONITOR_TYPE, monitor)
+    simulator.register_endpoint('instance-ha', f'{monitor}/instance-ha/v1')
 
 
 def write_settings(path: Path, settings: Settings) -> None:

@@ -16,9 +16,9 @@ OPTIONS: Sections = {
             'host',
             default=socket.gethostname(),
             sample_default='<the machine name>',
-            help='Name of this replica. It names the queue on which the '
-            "inspector hears Nova, so it must be the replica's own and stay "
-            'the same over restarts.',
+            help='Name of this replica. It names the queues on which the '
+            "inspector hears the cloud, so it must be the replica's own and "
+            'stay the same over restarts.',
         ),
     ],
     'database': [

@@ -177,5 +177,5 @@ def _columns(verdict: Verdict) -> dict[str, Any]:
     return {
         'host': verdict.host,
         'outcome': verdict.outcome.value,
-        'detail': verdict.detail,
+        'detail': verdict.detail.replace('\0', ''),
     }

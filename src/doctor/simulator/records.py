@@ -10,7 +10,7 @@ from enum import IntEnum
 from ipaddress import IPv4Address
 from typing import Any, Literal
 
-DOMAIN = 'sim.example'
+DOMAIN = 'example.org'
 ZONE = 'nova'
 SERVICE_DOWN_TIME = timedelta(seconds=60)
 

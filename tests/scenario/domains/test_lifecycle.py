@@ -17,7 +17,7 @@ def test_a_domain_is_an_aggregate_that_comes_and_goes_alone(world, doctor):
     world.cloud.set_aggregates('compute1', [foreign := new_id()], None)
 
     rack = doctor.create_domain(
-        'Rack 1', ' RACK', ['COMPUTE1.sim.example', '127.1.0.2', 'compute1']
+        'Rack 1', ' RACK', ['COMPUTE1.example.org', '127.1.0.2', 'compute1']
     )
 
     assert (rack['kind'], rack['source']) == ('rack', 'doctor')

@@ -52,7 +52,7 @@ def test_what_was_read_of_a_host_can_be_changed_and_put_back(world, doctor):
     new = doctor.create_domain('new')
     generation = provider(world).generation
 
-    read = doctor.host_domains('compute1.sim.example')
+    read = doctor.host_domains('compute1.example.org')
     assert read == {
         'domains': ['old'],
         'resource_provider_generation': generation,

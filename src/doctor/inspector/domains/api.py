@@ -3,15 +3,21 @@
 from collections.abc import Callable, Sequence
 
 from doctor.core.http.auth import Caller, Keystone
-from doctor.core.http.errors import BadRequestError, NotFoundError
+from doctor.core.http.errors import (
+    BadRequestError,
+    ConflictError,
+    NotFoundError,
+)
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.drivers.placement import Aggregates
 from doctor.inspector.domains import forms, lifecycle, policy, rules
 from doctor.inspector.domains.access import Access
+from doctor.inspector.queries import open_faults
 from doctor.inventory import domains, queries
 from doctor.inventory.domains import Domain
 from doctor.inventory.model import Host
+from doctor.inventory.subjects import Scope
 
 
 def routes(runtime: Runtime, keystone: Keystone) -> list[Route]:
@@ -73,6 +79,7 @@ class DomainsApi:
         """Delete a domain. An adopted aggregate is left as it is."""
         caller.require(policy.MANAGE)
         found = self._domain(domain)
+        self._require_no_fault(found.name)
         if found.adopted:
             lifecycle.forget(self._db, found)
             return
@@ -139,6 +146,13 @@ class DomainsApi:
             return lifecycle.create_empty(self._db, name, kind)
         with self._access.cloud() as cloud:
             return cloud.lifecycle.create(name, kind, hosts)
+
+    def _require_no_fault(self, name: str) -> None:
+        """Its recovery would name a domain that nobody knows."""
+        with self._db.read() as connection:
+            for fault in open_faults(connection, Scope.DOMAIN):
+                if fault.subject.domain == name:
+                    raise ConflictError(f'first clear its fault {fault.id}')
 
     def _domain(self, text: str) -> Domain:
         with self._db.read() as connection:

@@ -16,7 +16,7 @@ from doctor.simulator import Simulator
 from tests.contract.clouds import connect
 from tests.support.domains import at_once, new_id
 
-HOSTS = [Host(f'compute{n}', (f'compute{n}.sim.example',)) for n in (1, 2)]
+HOSTS = [Host(f'compute{n}', (f'compute{n}.example.org',)) for n in (1, 2)]
 ATTEMPTS = 3
 
 on_one_database = pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_a_host_stays_while_its_cell_is_down_and_not_once_deleted(rack):
 @on_one_database
 def test_a_provider_is_found_by_the_hypervisor_alone(rack):
     # Called like another host's hypervisor.
-    namesake = Host('compute1.sim.example', ('elsewhere', '127.0.0.9'))
+    namesake = Host('compute1.example.org', ('elsewhere', '127.0.0.9'))
     rack.know([*HOSTS, namesake])
     rack.add_unseen('compute1')
 
