@@ -24,6 +24,7 @@ from doctor.inspector.silences_api import SilencesApi
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
 from doctor.monitor.intake import Intake
+from doctor.monitor.purging import purger
 from doctor.monitor.tokens import Keyring
 from doctor.notifier import api as alarms_api
 from doctor.notifier.metrics import DeliveryMetrics
@@ -42,7 +43,13 @@ def _monitor(runtime: Runtime) -> list[Part]:
     routes = [*reports.routes(), *EventsDoor(runtime).routes(reports.admit)]
     door = app.create('doctor-monitor', runtime.db, routes)
     probes = doctor.monitor.probes.service.parts(runtime, intake)
-    return [intake, keyring, Server(door, conf, 'monitor'), *probes]
+    return [
+        intake,
+        keyring,
+        Server(door, conf, 'monitor'),
+        *probes,
+        purger(runtime),
+    ]
 
 
 def _api(runtime: Runtime) -> list[Part]:

@@ -4,7 +4,15 @@ from doctor.core.config import Sections
 from doctor.core.http.server import listen_options
 
 OPTIONS: Sections = {
-    'monitor': listen_options(port=12345),
+    'monitor': [
+        *listen_options(port=12345),
+        cfg.IntOpt(
+            'keep_reports_for',
+            default=30 * 86400,
+            min=3600,
+            help='Seconds until a report is purged. Timelines are kept.',
+        ),
+    ],
     'rules': [
         cfg.MultiStrOpt(
             'rule',
