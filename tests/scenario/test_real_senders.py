@@ -1,18 +1,14 @@
 """Real monitors, set up by the shipped recipes, raise and clear faults."""
 
-import configparser
 import re
 import shutil
 import uuid
 from datetime import UTC, datetime
 
-import openstack.connection
 import pytest
 import requests
-from keystoneauth1 import loading
-from keystoneauth1.session import Session
 
-from tests.support import senders
+from tests.support import masakari, senders
 from tests.support.senders import (
     DOOR,
     open_fault,
@@ -93,40 +89,14 @@ def test_collectd(world, tmp_path, login):
 
 
 def masakari_client(world, catalog_path):
-    """Made as masakari-monitors makes it, from its own configuration."""
     script = recipe('masakari/register.sh', {DOOR: world.doctor.monitor})
     (url,) = re.findall(r'http://\S+', script)
     world.sim.register_endpoint('instance-ha', catalog_path(url))
-    config = configparser.ConfigParser()
-    config.read(senders.RECIPES / 'masakari/masakarimonitors.conf')
-    api = dict(config['api'])
-    account = world.sim.credentials('doctor')
-    api |= {key: account[key] for key in ('auth_url', 'username', 'password')}
-    where = {
-        'interface': api.pop('api_interface'),
-        'region_name': api.pop('region'),
-    }
-    loader = loading.get_plugin_loader(api.pop('auth_type'))
-    session = Session(loader.load_from_options(**api))
-    return openstack.connection.Connection(
-        session=session, **where
-    ).instance_ha
+    return masakari.client(world.sim.credentials('doctor'))
 
 
 def test_masakari_monitors(world):
     project = world.sim.project_id('doctor')
-
-    def notify(client, host, event, cluster_status):
-        return client.create_notification(
-            type='COMPUTE_HOST',
-            hostname=host,
-            generated_time=datetime.now(UTC).replace(tzinfo=None),
-            payload={
-                'event': event,
-                'cluster_status': cluster_status,
-                'host_status': 'NORMAL',
-            },
-        )
 
     for host, catalog_path in {
         'compute1': lambda url: url,
@@ -134,13 +104,13 @@ def test_masakari_monitors(world):
         'compute3': lambda url: f'{url}/{project}',
     }.items():
         peer = masakari_client(world, catalog_path)
-        answer = notify(peer, host, 'STOPPED', 'OFFLINE')
+        answer = masakari.notify(peer, host, 'STOPPED', 'OFFLINE')
         assert answer.notification_uuid == world.operator.reports()[0]['id']
         fault = open_fault(world, 'compute.host.down')
         # Its user is an administrator, and still NORMAL proves nothing.
         assert (fault['host'], fault['fenced_at']) == (host, None)
 
         other_peer = masakari_client(world, catalog_path)
-        notify(other_peer, host, 'STARTED', 'ONLINE')
+        masakari.notify(other_peer, host, 'STARTED', 'ONLINE')
         wait_until_closed(world, fault)
     assert world.writes() == []
