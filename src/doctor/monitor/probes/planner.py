@@ -90,6 +90,12 @@ class Planner:
         for name, without in missing.items():
             problem = f'Not probed on {name}, for want of an address'
             warnings.update(_about(problem, without))
+        for network in self._networks:
+            problem = (
+                f'These share an address on {network.name}, where the dead '
+                'would seem alive'
+            )
+            warnings.update(_about(problem, _sharing(paths, network.name)))
         landmarks = {
             network.name: self._targets(network, network.references)
             for network in self._networks
@@ -166,6 +172,12 @@ class _File:
         except ValueError as error:
             self.problem = f'{self._path}: {error}'
         return (self.listing, self.problem) != before
+
+
+def _sharing(paths: dict[str, dict[str, Targets]], network: str) -> list[str]:
+    targets = {host: own.get(network, ()) for host, own in paths.items()}
+    users = collections.Counter(t for own in targets.values() for t in own)
+    return [h for h, own in targets.items() if any(users[t] > 1 for t in own)]
 
 
 def _about(problem: str, names: Sequence[str]) -> list[str]:

@@ -4,6 +4,9 @@ import enum
 from dataclasses import dataclass
 from typing import NamedTuple
 
+# No host is blamed while there is doubt, so it must not last in silence.
+_LONGEST_DOUBT = 4  # times `misses` rounds
+
 
 class Limits(NamedTuple):
     """Time is counted in rounds, so it stands still while the probes do."""
@@ -34,6 +37,7 @@ class Vision(enum.Enum):
 
 class Sight(NamedTuple):
     doubt: int = 0  # rises with each bad round, and falls with each good one
+    doubtful_rounds: int = 0  # in a row
     blind_because: str = ''
     good_rounds: int = 0  # in a row, since it was blind
 
@@ -47,8 +51,11 @@ class Sight(NamedTuple):
         if not self.blind_because:
             # Doubt starts at two, as a cut may reach into the next round.
             doubt = max(self.doubt, 1) + 1 if trouble else self.doubt - 1
-            if doubt <= limits.misses:
-                return Sight(max(doubt, 0))
+            if doubt <= 0:
+                return Sight()
+            lasting = self.doubtful_rounds >= _LONGEST_DOUBT * limits.misses
+            if doubt <= limits.misses and not (trouble and lasting):
+                return Sight(doubt, self.doubtful_rounds + 1)
         if trouble:
             return Sight(blind_because=trouble)
         if self.good_rounds < limits.recovery_rounds:

@@ -159,3 +159,11 @@ def test_a_bad_network_is_explained(row, problem):
 def test_other_bad_options_are_named(references, decisive, problem):
     with pytest.raises(ConfigError, match=problem):
         networks.parse(['net icmp nova'], references, decisive)
+
+
+def test_hosts_that_would_answer_for_each_other_are_logged(caplog):
+    hosts = [Host(f'c{n}', (f'127.0.{n}.{n // 3}',)) for n in (1, 2, 3)]
+    planner_for('net icmp tcp:9 127.9.0.{octet4}').plan(hosts)
+    (warning,) = [r for r in caplog.records if r.levelname == 'WARNING']
+    assert 'share an address on net' in warning.message
+    assert warning.message.endswith(': c1, c2')

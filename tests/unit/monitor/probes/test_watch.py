@@ -211,3 +211,20 @@ def test_an_address_has_longer_for_its_first_answer():
     assert cloud.run(7, paths('ab')) == []
     assert cloud.run(1, paths('a')) == [('a', 'down')]
     assert cloud.run(3, paths('ab')) == [('b', 'down')]
+
+
+def test_a_reference_that_answers_every_other_probe_is_blindness():
+    # As a router does that limits its replies. No host can be judged then.
+    cloud = Cloud('abc', reference=True)
+    news = []
+    for _ in range(10):
+        news += cloud.run(1, paths('aR')) + cloud.run(1, paths('a'))
+    assert set(news) == BLIND
+
+
+def test_a_reference_that_misses_now_and_then_hides_no_death():
+    cloud = Cloud('abc', reference=True)
+    news = []
+    for _ in range(20):
+        news += cloud.run(1, paths('aR')) + cloud.run(2, paths('a'))
+    assert news == [('a', 'down')]
