@@ -1,7 +1,9 @@
 """The services watch hosts that are network namespaces."""
 
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.support.world import types_of
 HOSTS = ('compute1', 'compute2', 'compute3')
 MANAGEMENT, STORAGE = 1, 2
 NOBODY = 65534
+UNIT = Path(__file__).parents[2] / 'etc/systemd/doctor-monitor.service'
 FAILED = 'compute.instance.update'
 
 
@@ -144,6 +147,11 @@ def test_a_decisive_down_is_taken_back_after_a_restart_and_a_move(site, world):
     assert said(world)[-2:] == [('compute1', 'down'), ('compute1', 'up')]
 
 
+def capabilities_of_the_unit():
+    (line,) = re.findall('^AmbientCapabilities=(.*)', UNIT.read_text(), re.M)
+    return [name.lower().removeprefix('cap_') for name in line.split()]
+
+
 def serve_as_nobody(world, *capabilities, **streams):
     # The one that is always given lets it at the test's files.
     granted = ','.join(f'+{c}' for c in ('dac_override', *capabilities))
@@ -159,7 +167,7 @@ def serve_as_nobody(world, *capabilities, **streams):
     )
 
 
-@pytest.mark.parametrize('right', ['ping_group_range', 'net_raw'])
+@pytest.mark.parametrize('right', ['ping_group_range', 'unit'])
 def test_it_needs_no_root_and_a_freeze_makes_no_misses(
     site, world, right, tmp_path, request
 ):
@@ -167,7 +175,7 @@ def test_it_needs_no_root_and_a_freeze_makes_no_misses(
         site.sysctl(MONITOR, f'net.ipv4.{right}', f'{NOBODY} {NOBODY}')
     log = tmp_path / 'serve.log'
     with log.open('w') as file:
-        granted = [right] if right == 'net_raw' else []
+        granted = capabilities_of_the_unit() if right == 'unit' else []
         process = serve_as_nobody(world, *granted, stderr=file)
     request.addfinalizer(process.wait)
     request.addfinalizer(process.kill)
