@@ -1,12 +1,27 @@
 """Other monitors' formats at the door, and those of other packages."""
 
+import json
+
 import requests
 
 from doctor.monitor import tokens
-from tests.support.senders import open_fault, sample_for, wait_until_closed
+from tests.support.senders import (
+    SAMPLES,
+    open_fault,
+    sample_for,
+    wait_until_closed,
+)
+from tests.support.variants import VARIANTS, accented
 from tests.support.waiting import wait_until
 
 MASAKARI = '/instance-ha/v1/notifications'
+ROUTES = {
+    'doctor': '/v1/events',
+    'alertmanager': '/v1/alertmanager',
+    'collectd': '/v1/collectd',
+    'masakari': MASAKARI,
+    'redfish': '/v1/redfish',
+}
 
 
 def test_faults_of_less_than_a_host_come_and_go(world):
@@ -32,6 +47,38 @@ def test_faults_of_less_than_a_host_come_and_go(world):
         'compute.process.down': 'compute2',
         'compute.instance.crashed': 'compute1',
     }
+
+
+def test_each_sample_is_answered_the_same_however_it_is_written(make_world):
+    world = make_world(hosts=4)
+    world.doctor.start()
+    wait_until(lambda: world.mapped('compute1'), 'the servers to be known')
+    world.doctor.stop('inspector', 'notifier')  # the answers are the door's
+
+    def verdicts(content, path):
+        body = content.encode() if isinstance(content, str) else content
+        response = world.post(body, path=path)
+        assert response.ok, response.text
+        answer = response.json()
+        assert not answer.get('errors')
+        reports = answer.get('reports') or [answer['notification']]
+        return [
+            (r['host'], r['outcome'], r['detail'].lower())
+            if r['outcome'] == 'accepted'
+            else (r['host'], r['outcome'])
+            for r in reports
+        ]
+
+    for kind, path in ROUTES.items():
+        files = sorted(SAMPLES.glob(f'{kind}-*.json'))
+        assert files
+        for file in files:
+            text = json.dumps(sample_for(world, file.stem), indent=2)
+            expected = verdicts(text, path)
+            for name, rewrite in VARIANTS.items():
+                assert verdicts(rewrite(text), path) == expected, (file, name)
+            refusal = world.post(accented(text).encode('latin-1'), path=path)
+            assert 'not UTF-8' in refusal.json()['errors'][0]['detail']
 
 
 def test_options_reach_the_parsers(idle):
@@ -163,3 +210,21 @@ def test_a_format_from_another_package(idle, tmp_path, monkeypatch, caplog):
     for name in 'events', '<odd>', 'function', 'missing':
         assert f'The format {name} is left out' in caplog.text
     assert world.report('compute3')['outcome'] == 'accepted'
+
+
+def test_a_wrong_token_is_logged_but_never_its_text(world, caplog):
+    removed = f'{tokens.PREFIX}5ec2e7'
+    door = world.doctor.monitor
+
+    answers = [
+        requests.post(f'{door}/v1/collectd'),  # libcurl's first try
+        world.post({}, removed, '/v1/alertmanager'),
+        requests.post(f'{door}/v1/redfish/compute1?token={removed}'),
+    ]
+
+    assert {answer.status_code for answer in answers} == {401}
+    assert [m for m in caplog.messages if 'wrong token' in m] == [
+        f'Refused a wrong token from 127.0.0.1 at {route}'
+        for route in ('/v1/alertmanager', '/v1/redfish/<host>')
+    ]
+    assert removed not in caplog.text

@@ -1,5 +1,7 @@
 """Who is at the monitors' door."""
 
+import logging
+
 import flask
 from oslo_policy.policy import RuleDefault
 
@@ -7,6 +9,8 @@ from doctor.core.http import errors
 from doctor.core.http.auth import Caller, Keystone
 from doctor.monitor import policy, tokens
 from doctor.monitor.reports import Fences, Sender
+
+LOG = logging.getLogger(__name__)
 
 # libcurl sends a password only after it has been challenged for one.
 _CHALLENGE = {'WWW-Authenticate': 'Basic realm="doctor"'}
@@ -48,6 +52,14 @@ class Callers:
                 return sender
         elif in_header and self._keystone:
             return self._keystone.identify()
+        request = flask.request
+        # Most senders never look at the answer, and do not try again.
+        if token or 'token' in request.args:
+            LOG.warning(
+                'Refused a wrong token from %s at %s',
+                request.remote_addr,
+                request.url_rule,
+            )
         raise errors.UnauthorizedError(
             'this needs a valid token from `doctor-manage monitor add`, as '
             'Bearer, as the Basic password or in X-Auth-Token',

@@ -67,7 +67,6 @@ class Parser:
             return replace(report, unclear=problem)
         link = report.ports or report.nic or report.mac or report.physnet
         if type == 'network.link.down' and not link:
-            # Otherwise one label too few would fail every link of the host.
             problem = 'no label names the NIC, physical network or port'
             return replace(report, unclear=problem)
         summary = _summary(alert)

@@ -37,12 +37,13 @@ class Parser:
         labels = notification.child('labels')
         notes = notification.child('annotations')
         name = labels.required('alertname').lower()
+        instance = labels.name(*_plugin_labels(name, labels))
         report = Report(
             type=name,
             event=json.dumps(item),
             hostname=labels.name('instance') or None,
-            component=labels.name(*_plugin_labels(name, labels)),
-            check=f'{name}/{labels.word("type")}',
+            component=instance,
+            check=f'{name}/{instance.casefold()}/{labels.word("type")}',
             remark=notes.prose('summary'),
         )
         # It has moved from the labels to the annotations since 5.13.
@@ -67,7 +68,7 @@ class Parser:
         if not report.status:
             problem = f'severity {severity!r} is not FAILURE, WARNING or OKAY'
             return replace(report, unclear=problem)
-        return _link(report, notes) if type == 'network.link.down' else report
+        return _link(report, notes) if type in parts.LINKS else report
 
 
 def _plugin_labels(name: str, labels: Fields) -> list[str]:

@@ -11,6 +11,7 @@ from doctor.core.http import inputs
 from doctor.core.http.errors import BadRequestError
 from doctor.monitor.reports import MAX_PORTS, Report
 
+_NOT_DOWN = {'up', 'suspected', 'info', 'resolved', 'ok', 'okay', 'cleared'}
 _Word = Annotated[
     inputs.Name, pydantic.AfterValidator(lambda text: text.strip().lower())
 ]
@@ -53,8 +54,13 @@ class Details(_Lenient):
 
     @pydantic.field_validator('fenced', mode='before')
     @classmethod
-    def _blank_is_unsaid(cls, value: object) -> object:
-        return (value.strip() or None) if isinstance(value, str) else value
+    def _read_text(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        word = value.strip().lower()
+        if word in ('on', 'off'):  # pydantic would take "on" for true
+            raise ValueError(f'"{word}" may be the state of its power')
+        return word or None
 
 
 class Event(_Lenient):
@@ -81,8 +87,10 @@ def parse(item: object) -> Report:
         item = fields.get('event', item)
     event = inputs.parse(Event, item)
     details = event.details or Details()
-    if details.status is None and str(event.status).strip().lower() == 'up':
-        raise BadRequestError('a recovery needs its status inside details')
+    misplaced = str(event.status).strip().lower()
+    if details.status is None and misplaced in _NOT_DOWN:
+        problem = f'the status {misplaced!r} is read only inside details'
+        raise BadRequestError(problem)
     return Report(
         type=event.type,
         hostname=_plain(details.hostname) or None,
@@ -90,7 +98,7 @@ def parse(item: object) -> Report:
         status='down' if details.status is None else details.status,
         says_fenced=bool(details.fenced),
         event=json.dumps(item),
-        check=_plain(details.check_id),
+        check=_plain(details.check_id).casefold(),
         remark=details.cause if isinstance(details.cause, str) else '',
         domain=_plain(details.domain),
         server_id=_plain(details.instance_id),

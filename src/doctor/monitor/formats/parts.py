@@ -3,12 +3,13 @@
 import re
 
 DEGRADED = 'compute.host.degraded'
+LINKS = ('network.link.down', 'compute.host.nic.error')
 
 # In this order, as a power supply has a fan, and a fan is under Thermal.
 _KINDS = {
     'power_supply': r'power.?suppl|psu|\bps ?\d|/power\b',
     'fan': r'fan',
-    'temperature': r'temp|thermal',
+    'temperature': r'(?<!sys)temp|thermal',
     'memory': r'memory|dimm',
     'processor': r'processor|cpu',
     'disk': r'drive|disk|storage',

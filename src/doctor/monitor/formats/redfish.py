@@ -12,7 +12,9 @@ from doctor.monitor.formats.redfish_messages import HOST_DOWN, Meaning, key_of
 from doctor.monitor.reports import Report
 
 _METRICS = 'MetricValues'
-_SYSTEM = re.compile(r'.*/systems/[^/]+|(system|server|host)[^/ ]*|', re.I)
+_SYSTEM = re.compile(
+    r'.*/systems/[^/]+|(system|server|host)(\.embedded)?[._-]?\d*|', re.I
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ def _about_the_system(report: Report, record: Fields) -> Report:
 def _about_a_part(report: Report, record: Fields) -> Report:
     name, origin = _first_argument(record), _origin(record)
     type = report.type
+    if type in parts.LINKS:
+        return replace(report, nic=name or origin)
     if type == parts.DEGRADED:
         type = parts.degraded(name, origin)
     return replace(report, type=type, component=name or origin)

@@ -77,3 +77,16 @@ def test_metrics_are_refused_with_the_remedy():
     metric = {'values': [0.1], 'host': 'compute1', 'plugin': 'load'}
     read = batch.read(formats.format_of('collectd'), [metric])
     assert 'Metrics false' in read.complaint()
+
+
+def test_either_type_of_link_fault_names_the_nic(read):
+    type = 'compute.host.nic.error'
+    report = read('ovs-link-down', notes={'doctor_type': type})
+    assert formats.said(report) == ('down', type, 'dpdk0 of compute1')
+
+
+def test_one_plugin_instance_does_not_take_back_anothers_word(read):
+    notes = {'doctor_type': 'compute.host.down'}
+    down = read('ovs-link-down', notes=notes)
+    other = read('ovs-link-up', {'ovs_events': 'dpdk1'}, notes)
+    assert down.check != other.check

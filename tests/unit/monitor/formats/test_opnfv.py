@@ -78,6 +78,7 @@ def test_a_recovery_is_never_a_fence():
             {'fenced': 'maybe'},
             r'details\.fenced: Input should be a valid bool',
         ),
+        ({'fenced': ' On'}, 'may be the state of its power'),
         ({'status': 'up', 'Status': 'down'}, "'status' is given twice"),
     ],
 )
@@ -109,5 +110,12 @@ def test_no_wrapping_loses_an_event(body, count):
 
 def test_what_may_be_a_recovery_is_never_taken_for_a_failure():
     assert meaning(down(status=' ')) == ['not_understood']
-    with pytest.raises(BadRequestError, match='inside details'):
-        meaning(down() | {'status': 'Up'})
+    for status in 'Up', 'suspected', 'info', 'resolved', 'OK':
+        with pytest.raises(BadRequestError, match='inside details'):
+            meaning(down() | {'status': status})
+
+
+def test_a_recovery_may_spell_its_check_in_another_letter_case():
+    fault = opnfv.parse(down(check_id='Ping'))
+    recovery = opnfv.parse(down(check_id=' PING', status='up'))
+    assert fault.check == recovery.check != ''

@@ -37,6 +37,8 @@ def test_each_makers_power_off(event):
         ['Systems/1/Storage/1/Drives/2', 'system'],
         ['Chassis/gpu-tray'],
         [None, 'PSU2'],
+        [None, 'SystemFan1'],
+        [None, 'HostBusAdapter'],
     ],
 )
 @pytest.mark.parametrize('key', ['ResourcePoweredOff', 'ResourcePoweredOn'])
@@ -64,6 +66,12 @@ def test_the_power_of_a_part_is_not_the_hosts(key, part):
             'ResourceStatusChangedOK',
             ['Systems/1', 'system'],
             '',
+        ),
+        (
+            'ResourceStatusChangedCritical',
+            'ResourceStatusChangedOK',
+            [None, 'SystemProcessor1'],
+            '.processor',
         ),
         (
             'PowerSupplyFailed',
@@ -107,3 +115,9 @@ def test_a_metric_report_is_no_fault_and_its_values_are_not_kept():
     (report,) = formats.reports('redfish', body)
     assert formats.said(report) == 'no_fault'
     assert '41.5' not in report.event
+
+
+def test_a_link_message_names_its_nic():
+    link = 'network.link.down'
+    report = read('NIC100', None, 'eno1', faults={'NIC100': link})
+    assert formats.said(report) == ('down', link, 'eno1 of compute1')

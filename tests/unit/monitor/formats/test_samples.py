@@ -8,6 +8,7 @@ from doctor.core.http import inputs
 from doctor.monitor.formats.addresses import AddressBook
 from tests.support import formats
 from tests.support.senders import CRASHED_SERVER, SAMPLES
+from tests.support.variants import VARIANTS
 
 HOST, LINK = 'compute.host.down', 'network.link.down'
 PROCESS, DEGRADED = 'compute.process.down', 'compute.host.degraded'
@@ -110,32 +111,6 @@ def test_a_sample_means_what_the_index_says(name):
 def test_a_recovery_is_of_the_same_check(fault, recovery):
     (down,), (up,) = reports_in(fault), reports_in(recovery)
     assert down.check == up.check
-
-
-def rewritten(text, key=str, string=str):
-    def walk(value):
-        if isinstance(value, dict):
-            return {key(k): walk(v) for k, v in value.items()}
-        if isinstance(value, list):
-            return [walk(item) for item in value]
-        return string(value) if isinstance(value, str) else value
-
-    return json.dumps(walk(json.loads(text)), ensure_ascii=False)
-
-
-def other_time(text):
-    return '4. März 2026 5:06' if text.startswith('2026-') else text
-
-
-VARIANTS = {
-    'byte order mark': lambda t: t.encode('utf-8-sig'),
-    'saved on Windows': lambda t: t.replace('\n', '\r\n').encode('utf-16'),
-    'upper-case keys': lambda t: rewritten(t, key=str.upper),
-    'upper-case values': lambda t: rewritten(t, string=str.upper),
-    'lower-case values': lambda t: rewritten(t, string=str.lower),
-    'padding': lambda t: rewritten(t, ' {} '.format, '\t{}\xa0'.format),
-    'other times': lambda t: rewritten(t, string=other_time).encode(),
-}
 
 
 @pytest.mark.parametrize('variant', VARIANTS)
