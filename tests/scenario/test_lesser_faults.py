@@ -212,3 +212,33 @@ def test_what_is_not_understood_means_neither_up_nor_down(idle):
     idle.wait_for_messages()
     (fault,) = idle.operator.faults()
     assert (fault['state'], fault['reports']) == ('awaiting_fence', 1)
+
+
+def test_a_crash_on_another_host_is_told_within_the_quiet_period(idle):
+    idle.doctor.configure(inspector={'quiet_period': 3600})
+    idle.doctor.start()
+    server, _ = idle.ids('compute1', 'tenant-a')
+    idle.subscribe('tenant-a')
+    idle.say(CRASH, instance_id=server)
+    idle.receiver.wait_for(1, '/tenant-a')
+    idle.cloud.move(server, 'compute2')
+    idle.receiver.wait_for(1, '/tenant-a/ok')
+    wait_until(lambda: server in idle.mapped('compute2'))
+
+    idle.say(CRASH, instance_id=server.replace('-', ''))
+
+    assert ids_of(idle.receiver.wait_for(2, '/tenant-a')) == [server] * 2
+
+
+def test_a_second_fault_does_not_overrule_an_operators_enable(strict):
+    dimm(strict, 'A1')
+    wait_until_disabled(strict)
+    dimm(strict, 'B1')
+    strict.wait_for_fault('compute1', 'open', 'disabled already')
+
+    strict.cloud.update_service(
+        'compute1', disabled=False, disabled_reason=None
+    )
+
+    strict.wait_for_fault('compute1', 'open', 'somebody else')
+    assert len(strict.writes()) == 1

@@ -346,3 +346,60 @@ def test_trunks_segments_and_sriov_are_told_apart(links):
     links.report('compute1', nic='ens1')
 
     links.wait_until_down([subport, near, direct])
+
+
+def test_later_reports_of_a_nic_add_what_it_carries(links):
+    links.start()
+    links.report('compute1', nic='eno7')
+
+    links.report('compute1', nic='eno7', physnet='physnet1')
+    links.report('compute1', nic='eno7', physnet='physnet2')
+
+    links.wait_until_down(links.ports('compute1'))
+    links.report('compute1', 'up', nic='eno7')
+    links.wait_until_down([])
+    assert len(links.world.operator.faults()) == 1
+
+
+def test_the_end_of_a_warning_about_ports_does_not_end_their_failure(links):
+    world = links.world
+    world.doctor.configure(rules={'rule': 'link.errors link low warn'})
+    links.start()
+    own = links.ports('compute1', 'tenant-a')
+    links.report(None, ports=own)
+
+    world.say('link.errors', 'up', ports=own)
+
+    world.wait_for_messages()
+    assert links.fault()['state'] == 'open'
+
+
+def test_a_port_is_down_until_each_check_of_it_is_up(links):
+    links.start()
+    first, second = own = links.ports('compute1', 'tenant-a')
+    for check in ('carrier', 'bfd'):
+        links.report(None, ports=own, check_id=check)
+    links.wait_until_down(own)
+
+    links.report(None, 'up', ports=own, check_id='carrier')
+    assert links.fault()['state'] == 'open'
+    links.report(None, 'up', ports=[first], check_id='bfd')
+
+    links.wait_until_down([second])
+
+
+def test_a_ports_id_may_lack_its_dashes(links):
+    links.start()
+    port, _ = links.ports('compute1', 'tenant-a')
+
+    links.report(None, ports=[uuid.UUID(port).hex.upper()])
+
+    links.wait_until_down([port])
+
+
+def test_a_port_that_cannot_be_one_does_not_jam_the_bus(make_world, caplog):
+    links = Links(make_world('postgresql'), caplog).start()
+
+    links.report(None, ports=['İ' * 64])  # longer in lower case
+
+    links.wait_for_note('each of its ports is deleted')

@@ -19,9 +19,11 @@ from doctor.core.runtime import Runtime
 from doctor.inspector import (
     describing,
     evidence,
+    folding,
     ledger,
     policy,
     queries,
+    testimony,
     views,
 )
 from doctor.inspector.fault import Fault, State
@@ -132,6 +134,11 @@ class InspectorApi:
             fault = _find(connection, fault_id)
         if not (fault.fails and fault.scope in (Scope.HOST, Scope.DOMAIN)):
             raise ConflictError(f'fault {fault.id} has no host down')
+        if fault.scope is Scope.DOMAIN and fault.state is State.SILENCED:
+            raise ConflictError(
+                f'fault {fault.id} is silenced, so it has no host down; '
+                'end the silence first'
+            )
         return self._apply(evidence.confirmed, caller, fault_id, body)
 
     def clear(
@@ -150,6 +157,14 @@ class InspectorApi:
     ) -> views.FaultDetail:
         reason = word.reason or 'no reason given'
 
+        def change(
+            tx: Transaction, fault: Fault, domain: Fault | None = None
+        ) -> Fault:
+            changed = rule(fault, caller.name, reason, clock.now())
+            changed = folding.alone_if_worse(fault, changed, domain)
+            self._outbox.send(tx, FaultChanged(host=fault.host))
+            return self._faults.save(tx, changed)
+
         def work(tx: Transaction) -> None:
             fault = _find(tx.connection, fault_id)
             current = ledger.lock(tx, fault.key)
@@ -159,10 +174,14 @@ class InspectorApi:
                 raise ConflictError(
                     f'{fault.host} is back; report it if it is down again'
                 )
-            for each in [current, *_lock_members(tx, current)]:
-                changed = rule(each, caller.name, reason, clock.now())
-                self._faults.save(tx, changed)
-                self._outbox.send(tx, FaultChanged(host=each.host))
+            whole = change(tx, current)
+            for host in _lock_hosts(tx, whole):
+                change(tx, host, whole)
+            # Hosts that another domain has must lose this one's word too.
+            word = folding.word_of(whole, clock.now())
+            if word and whole.withdrawn:
+                reports = folding.for_each_host(tx.connection, whole, word)
+                self._outbox.send(tx, *reports)
 
         self._db.write(work)
         return self._detail(fault_id)
@@ -187,18 +206,23 @@ def _find(connection: sa.Connection, fault_id: str) -> Fault:
     raise NotFoundError(f'there is no fault {fault_id}')
 
 
-def _lock_members(tx: Transaction, fault: Fault) -> list[Fault]:
-    """Those of a domain's hosts that are not known to be back."""
-    hosts = {
-        member.host for member in queries.members(tx.connection, fault.id)
-    }
+def _lock_hosts(tx: Transaction, domain: Fault) -> list[Fault]:
+    """Those for which an operator's word on a stored domain counts."""
+    covered = folding.covered(tx.connection, domain)
     return [
-        member
-        for host in sorted(hosts)
-        if (member := ledger.lock(tx, host))
-        and member.part_of == fault.id
-        and member.state is not State.RESTORING
+        host
+        for each in covered
+        if (host := ledger.lock(tx, each.key))
+        and host.id == each.id
+        and host.state is not State.RESTORING
+        and not (domain.withdrawn and _is_anothers(tx, host, domain))
     ]
+
+
+def _is_anothers(tx: Transaction, host: Fault, domain: Fault) -> bool:
+    everyone = testimony.about(tx.connection, host.key)
+    held = folding.domain_still_down(tx.connection, everyone)
+    return host.part_of != domain.id or held is not None
 
 
 def _summary(host: Host, faults: list[Fault], count: int) -> views.HostSummary:

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from doctor.inspector import queries, views
+from doctor.inspector import folding, queries, views
 from doctor.inspector.fault import Fault
 from doctor.inspector.links import queries as links
 from doctor.inspector.server_plan import Affected
@@ -24,6 +24,8 @@ def summary(fault: Fault) -> views.FaultSummary:
 def detail(connection: sa.Connection, fault: Fault) -> views.FaultDetail:
     members = queries.members(connection, fault.id)
     family = [fault, *members]
+    covered = folding.covered(connection, fault)
+    shared = [host for host in covered if host.part_of != fault.id]
     timeline = [
         views.TimelineEntry(
             **note._asdict(), host=None if each is fault else each.host
@@ -47,7 +49,7 @@ def detail(connection: sa.Connection, fault: Fault) -> views.FaultDetail:
         deliveries = [d for d in deliveries if d.resource_id in own]
     return views.FaultDetail(
         **dict(summary(fault)),
-        hosts=list(map(summary, members)),
+        hosts=list(map(summary, members + shared)),
         servers=list(servers.values()),
         ports=ports,
         timeline=sorted(timeline, key=lambda entry: entry.at),

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from doctor.inspector import proof
 from doctor.inspector.fault import Fault, Signal, State
-from doctor.inventory.subjects import Scope, Status
+from doctor.inventory.subjects import Scope, Status, Subject
 from doctor.messages import Reported
+
+_CHECK_LENGTH = 64  # as stored; a check is a digest, so its start will do
 
 
 class Voice(NamedTuple):
@@ -51,7 +53,11 @@ Everyone = Mapping[Voice, Testimony]
 
 def voices_of(report: Reported) -> list[Voice]:
     """Each port of a list can come back by itself."""
-    checks = report.subject.ports or [report.check]
+    of_ports = [
+        f'{port}#{report.check}'[:_CHECK_LENGTH]
+        for port in report.subject.ports
+    ]
+    checks = dict.fromkeys(of_ports or [report.check])
     return [Voice(report.witness, check) for check in checks]
 
 
@@ -127,6 +133,8 @@ def reported(
     if report.status != 'up' and not stands:
         return fault  # it was slow in coming, and has been taken back
     fault = _with_ports_still_down(fault, everyone)
+    if report.status in fault.held_by:
+        fault = replace(fault, subject=_subject_after(fault, report))
     was_down = [said for said in own.values() if said.status == 'down']
     if report.status == 'down':
         stale = any(t.status_since(fault.opened_at) == 'up' for t in was_down)
@@ -160,9 +168,23 @@ def _noted(fault: Fault, report: Reported, own: Everyone) -> Fault:
     return fault.noting(report.received_at, 'reported', detail)
 
 
+def _subject_after(fault: Fault, report: Reported) -> Subject:
+    """A later report can say more, in the fields that are not in the key."""
+    known, said = fault.subject, report.subject
+    if known.server_id and report.received_at >= fault.last_down_at:
+        return said  # it may have moved
+    if not known.nic:
+        return known
+    more = [] if said.physnets <= known.physnets else [said.physnet]
+    physnet = ','.join(filter(None, [known.physnet, *more]))
+    return known.model_copy(
+        update={'mac': known.mac or said.mac, 'physnet': physnet}
+    )
+
+
 def _with_ports_still_down(fault: Fault, everyone: Everyone) -> Fault:
     """The last of them are kept for the quiet period."""
-    ports = {voice.check for voice in _holding(fault, everyone)}
+    ports = {v.check.partition('#')[0] for v in _holding(fault, everyone)}
     if not (fault.subject.ports and ports):
         return fault
     left = fault.subject.model_copy(update={'ports': tuple(sorted(ports))})
@@ -179,10 +201,7 @@ def _saying(status: Status, fault: Fault, everyone: Everyone) -> set[Voice]:
 
 def _holding(fault: Fault, everyone: Everyone) -> set[Voice]:
     """Those that keep the fault from ending."""
-    down = _saying('down', fault, everyone)
-    if fault.established:
-        return down
-    return down | _saying('suspected', fault, everyone)
+    return {v for s in fault.held_by for v in _saying(s, fault, everyone)}
 
 
 def _reported_down(
@@ -241,7 +260,9 @@ def _reported_up(
 def confirmed(fault: Fault, operator: str, why: str, now: datetime) -> Fault:
     detail = f'{operator} confirms: {why}'
     if not fault.rule.is_outage:  # a domain, whose hosts each get the proof
-        return fault.noting(now, 'fenced', detail)
+        fault = _still_there(fault, now, timedelta())
+        fault = fault.noting(now, 'fenced', detail)
+        return fault.after(Signal.REPORTED_DOWN, now, 'established', detail)
     if fault.state is State.FENCED:
         fault = fault.noting(now, 'fenced', detail)
     fault = _still_there(fault, now, timedelta())

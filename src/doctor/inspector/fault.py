@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Final, NamedTuple
 
-from doctor.inventory.subjects import Response, Rule, Scope, Subject
+from doctor.inventory.subjects import Response, Rule, Scope, Status, Subject
 
 
 class State(enum.StrEnum):
@@ -80,6 +80,7 @@ class Disabling(enum.StrEnum):
     """Doctor's own part in keeping new servers off a degraded host."""
 
     NONE = 'none'
+    FOUND = 'found'  # it was disabled already
     ASKED = 'asked'  # an intent
     DONE = 'done'
     OVERRULED = 'overruled'  # an operator has decided since
@@ -151,6 +152,11 @@ class Fault:
     def fails(self) -> bool:
         """Whether it concerns owners, and not the administrators alone."""
         return self.rule.response is Response.FAIL
+
+    @property
+    def held_by(self) -> tuple[Status, ...]:
+        """What a witness must say to keep it open."""
+        return ('down',) if self.established else ('down', 'suspected')
 
     @property
     def told_as(self) -> str:

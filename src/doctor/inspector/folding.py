@@ -24,9 +24,9 @@ def passed_on(fault: Fault, report: Reported) -> Reported | None:
     if fault.withdrawn:
         is_news = report.status != 'down'
         return word_of(fault, report.received_at) if is_news else None
-    return (
-        None if report.status == 'up' else word_of(fault, fault.last_down_at)
-    )
+    # Anything less would fail again the hosts that have come back since.
+    is_news = report.status in fault.held_by
+    return word_of(fault, fault.last_down_at) if is_news else None
 
 
 def word_of(fault: Fault, at: datetime) -> Reported | None:
@@ -49,7 +49,7 @@ def for_each_host(
     connection: sa.Connection, fault: Fault, word: Reported
 ) -> list[Reported]:
     if word.status == 'up':  # whether or not they are still in the domain
-        hosts = testimony.keys_held_by(connection, word.witness)
+        hosts = _hosts_held_by(connection, fault)
     else:
         hosts = domains.hosts_of(connection, fault.subject.domain)
     return [
@@ -67,6 +67,52 @@ def folded(fault: Fault, domain: Fault, now: datetime, late: bool) -> Fault:
     return fault.noting(now, 'folded', detail)
 
 
+def alone_if_worse(before: Fault, after: Fault, domain: Fault | None) -> Fault:
+    """A suspected domain tells no project of a failure, so the host must.
+
+    `domain` is the fault in whose name the change was made.
+    """
+    with_its_domain = (
+        domain and domain.established and domain.id == after.part_of
+    )
+    is_worse = after.established and not before.established
+    if before.part_of and is_worse and not with_its_domain:
+        return replace(after, folded_late=True)
+    return after
+
+
+def is_waited_for(member: Fault, now: datetime) -> bool:
+    """One that failed by itself may stay dead for months."""
+    if member.closed_at or not member.folded_late:
+        return not member.closed_at
+    needs_a_heartbeat = member.fenced_at and member.is_quiet(now)
+    is_ending = member.withdrawn and not needs_a_heartbeat
+    return is_ending or member.state is State.RESTORING
+
+
+def unfolded(fault: Fault, domain: Fault, now: datetime) -> Fault:
+    detail = f'it outlasts fault {domain.id} of {domain.subject}'
+    fault = replace(fault, part_of=None, folded_late=False)
+    return fault.noting(now, 'unfolded', detail)
+
+
+def covered(connection: sa.Connection, domain: Fault) -> list[Fault]:
+    """The open faults of its hosts, with those that another domain has."""
+    if domain.scope is not Scope.DOMAIN or domain.closed_at:
+        return []
+    held = set(_hosts_held_by(connection, domain))
+    return [
+        fault
+        for fault in sorted(queries.outages(connection), key=lambda f: f.host)
+        if fault.part_of == domain.id or fault.host in held
+    ]
+
+
+def _hosts_held_by(connection: sa.Connection, domain: Fault) -> list[str]:
+    witness = _WITNESS + domain.subject.domain
+    return testimony.keys_held_by(connection, witness, domain.opened_at)
+
+
 def domain_still_down(
     connection: sa.Connection, everyone: Everyone
 ) -> Fault | None:
@@ -76,6 +122,8 @@ def domain_still_down(
             domain = Subject(domain=voice.witness.removeprefix(_WITNESS))
             key = key_of('', Rule(scope=Scope.DOMAIN), domain)
             fault = queries.open_fault(connection, key)
-            if fault and not fault.withdrawn:
+            # The host may have left the domain since an earlier fault.
+            holds = fault and said.status_since(fault.opened_at) != 'up'
+            if fault and holds and not fault.withdrawn:
                 return fault
     return None

@@ -23,7 +23,7 @@ from doctor.inspector.links.service import Links
 from doctor.inspector.server_plan import TO_REVIVE, Affected, Step
 from doctor.inspector.telling import Teller
 from doctor.inspector.told import Heard
-from doctor.inventory.subjects import Scope
+from doctor.inventory.subjects import Scope, key_of
 from doctor.messages import Reported
 
 LOG = logging.getLogger(__name__)
@@ -89,6 +89,7 @@ class Hearing:
     ) -> None:
         now = clock.now()
         changed = evidence.reported(fault, report, before, now, self._quiet)
+        changed = folding.alone_if_worse(fault, changed, domain)
         if domain and report.status != 'up':
             changed = folding.folded(changed, domain, now, late=True)
         word = folding.passed_on(changed, report)
@@ -175,10 +176,12 @@ def _by_fault_of_its_ports(
     tx: Transaction, report: Reported
 ) -> dict[str, Reported]:
     """Ports that went down together may come back in other lists."""
-    parts = {}
+    parts, own_key = {}, report.key
     for fault in queries.open_faults(tx.connection, Scope.LINK):
         ports = sorted({*fault.subject.ports} & {*report.subject.ports})
-        if ports and fault.key != report.key:
+        # The end of a warning about them is not the end of their failure.
+        same_kind = key_of(fault.type, fault.rule, report.subject) == own_key
+        if ports and same_kind and fault.key != own_key:
             subject = report.subject.model_copy(update={'ports': tuple(ports)})
             parts[fault.key] = report.model_copy(update={'subject': subject})
     return dict(sorted(parts.items()))

@@ -155,7 +155,7 @@ class Herald:
             real = bool(self.fault.fenced_at)
         elif self._is_domain and self.fault.fails:
             members = queries.members(self._tx.connection, self.fault.id)
-            real = any(member.fenced_at for member in members)
+            real = any(m.fenced_at and not m.folded_late for m in members)
         return 'cleared' if real else 'retracted'
 
     def _release(

@@ -49,11 +49,12 @@ def decide(
         return Move(Disabling.DONE, 'enabling the host again', writes=True)
     if ours:
         return Move(Disabling.DONE, 'no new servers are scheduled on the host')
-    if fault.disabling is Disabling.DONE:
+    enabled_since = fault.disabling is Disabling.FOUND and not service.disabled
+    if fault.disabling is Disabling.DONE or enabled_since:
         return Move(Disabling.OVERRULED, 'somebody else has decided since')
     ending = {reason_of(f) for f in siblings if _is_over(f, now)}
     if service.disabled and service.disabled_reason not in ending:
-        return Move(Disabling.NONE, 'the host is disabled already')
+        return Move(Disabling.FOUND, 'the host is disabled already')
     return Move(Disabling.ASKED, 'disabling the host', True, reason_of(fault))
 
 
@@ -65,7 +66,7 @@ def _is_due(fault: Fault) -> bool:
     wanted = fault.rule.response is Response.DISABLE and (
         fault.state is State.OPEN and fault.disabling is Disabling.NONE
     )
-    return wanted or fault.has_disabled
+    return wanted or fault.has_disabled or fault.disabling is Disabling.FOUND
 
 
 class Scheduling:

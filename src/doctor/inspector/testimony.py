@@ -27,13 +27,15 @@ def about(connection: sa.Connection, key: str) -> dict[Voice, Testimony]:
     return {Voice(by, on): Testimony(*times) for by, on, *times in rows}
 
 
-def keys_held_by(connection: sa.Connection, witness: str) -> list[str]:
-    """Those of which the witness has not said `up` since."""
+def keys_held_by(
+    connection: sa.Connection, witness: str, since: datetime
+) -> list[str]:
+    """Those of which the witness has spoken `since`, and not to say `up`."""
     query = sa.select(testimony.c.key, *_TIMES).filter_by(witness=witness)
     return [
         key
         for key, *times in connection.execute(query)
-        if Testimony(*times).status != 'up'
+        if Testimony(*times).status_since(since) != 'up'
     ]
 
 

@@ -9,7 +9,14 @@ from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
-from doctor.inspector import evidence, ledger, queries, silences, testimony
+from doctor.inspector import (
+    evidence,
+    folding,
+    ledger,
+    queries,
+    silences,
+    testimony,
+)
 from doctor.inspector.fault import Fault, Signal, State
 from doctor.inspector.hearing import Hearing
 from doctor.inspector.telling import Teller
@@ -56,11 +63,25 @@ class Timekeeper:
         if (fault := ledger.lock(tx, key)) is None:
             return
         if (aged := self._aged(tx.connection, fault)) != fault:
+            still_down: set[str] = set()
             if fault.scope is Scope.DOMAIN:
                 self._teller.catch_up(tx, fault)  # with its hosts' outcomes
-            self._faults.save(tx, aged)
+                still_down = self._unfold(tx, fault)
+            self._faults.save(tx, aged, still_down)
         elif _has_lost_its_silence(tx.connection, fault):
             self._hearing.unsilence(tx, fault)
+
+    def _unfold(self, tx: Transaction, domain: Fault) -> set[str]:
+        """Let go of the hosts that outlast it; name their failed servers."""
+        servers: set[str] = set()
+        for each in folding.covered(tx.connection, domain):
+            host = ledger.lock(tx, each.key)
+            if host and host.part_of == domain.id:
+                if host.established:
+                    servers.update(queries.heard(tx.connection, host.id).down)
+                alone = folding.unfolded(host, domain, clock.now())
+                self._faults.save(tx, alone)
+        return servers
 
     def _aged(self, connection: sa.Connection, fault: Fault) -> Fault:
         now = clock.now()
@@ -76,7 +97,11 @@ def _why_over(connection: sa.Connection, fault: Fault) -> str | None:
     """Some faults end with what they cover."""
     if fault.scope is Scope.DOMAIN and fault.fails:
         members = queries.members(connection, fault.id)
-        if (members or fault.withdrawn) and all(m.closed_at for m in members):
+        waits = any(folding.is_waited_for(m, clock.now()) for m in members)
+        if fault.withdrawn and not waits:
+            return 'it is over for the hosts that failed with it'
+        all_closed = members and all(member.closed_at for member in members)
+        if all_closed and not folding.covered(connection, fault):
             return 'it is over for all its hosts'
     elif fault.scope is Scope.SERVER:
         heard = queries.heard(connection, fault.id)

@@ -49,7 +49,12 @@ class Subject(pydantic.BaseModel, frozen=True):
     ports: tuple[str, ...] = ()
     nic: str = ''
     mac: str = ''  # of the NIC
-    physnet: str = ''
+    physnet: str = ''  # or several, with commas between them
+
+    @property
+    def physnets(self) -> frozenset[str]:
+        names = (name.strip() for name in self.physnet.casefold().split(','))
+        return frozenset(filter(None, names))
 
     def __str__(self) -> str:
         parts = [

@@ -1,6 +1,7 @@
 """What a report is about, and how far it is believed. No I/O."""
 
 import enum
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, cast, get_args
@@ -112,9 +113,9 @@ def _subject(
         case Scope.DOMAIN:
             return Subject(domain=_domain(report, sender, cloud))
         case Scope.SERVER if host or not sender.hosts:
-            return _server(report.server_id.lower(), host, cloud)
+            return _server(_id(report.server_id), host, cloud)
         case Scope.LINK if report.ports and (host or not sender.hosts):
-            ports = sorted({port.lower() for port in report.ports})
+            ports = sorted(set(map(_id, report.ports)))
             return Subject(host=host, ports=tuple(ports))
     if not host:
         raise _SetAsideError(Outcome.NO_HOST, 'it names no host')
@@ -127,6 +128,14 @@ def _subject(
         )
     component = '' if rule.is_outage else report.component
     return Subject(host=host, component=component)
+
+
+def _id(text: str) -> str:
+    """As OpenStack writes it; switches and hypervisors differ."""
+    try:
+        return str(uuid.UUID(text))
+    except ValueError:
+        return text.lower()
 
 
 def _domain(report: Report, sender: Sender, cloud: Cloud) -> str:

@@ -67,7 +67,7 @@ def cut_of(
 ) -> Cut:
     """`failed_nics` are those of the host's other faults."""
     nic, mac = subject.nic.casefold(), plain_mac(subject.mac)
-    named = frozenset(filter(None, [subject.physnet.casefold()]))
+    named = subject.physnets
     if not (nic or mac):
         caveat = '' if named else 'it names no port, NIC or physical network'
         return Cut(level, False, named, level, named, caveat=caveat)
