@@ -96,6 +96,7 @@ def test_a_silence_needs_an_operator_a_subject_a_reason_and_an_end(world):
         (good | {'host': 'compute9'}, "'compute9' is no compute host"),
         (good | {'domain': 'rack9'}, "none called 'rack9'"),
         (good | {'reason': ' '}, 'reason'),
+        (good | {'type': 'İ' * 255}, 'type'),  # longer in lower case
         (good | {'duration': 1e9}, 'duration'),
         (dated, 'either duration or expires_at'),
         (dated | {'expires_at': '2020-01-01T00:00Z'}, 'next 30 days'),

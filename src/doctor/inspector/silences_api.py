@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Annotated, Self
 
 import pydantic
 import sqlalchemy as sa
@@ -29,7 +29,9 @@ class NewSilence(inputs.Input, str_strip_whitespace=True, str_min_length=1):
     reason: inputs.Prose
     host: inputs.Name | None = None
     domain: inputs.Name | None = None
-    type: inputs.Name | None = pydantic.Field(None, description='a pattern')
+    type: Annotated[inputs.Name, inputs.ANY_CASE] | None = pydantic.Field(
+        None, description='a pattern'
+    )
     duration: float | None = pydantic.Field(
         None, gt=0, le=LONGEST.total_seconds(), description='in seconds'
     )
@@ -98,7 +100,7 @@ class SilencesApi:
                 reason=body.reason,
                 host=body.host and self._host(connection, body.host),
                 domain=body.domain and _domain(connection, body.domain),
-                type=body.type and body.type.lower(),
+                type=body.type,
                 created_at=now,
                 expires_at=body.end(now),
                 ended_by=None,
