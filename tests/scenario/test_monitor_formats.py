@@ -209,6 +209,7 @@ def test_a_format_from_another_package(idle, tmp_path, monkeypatch, caplog):
     assert open_fault(world, 'compute.host.down')['host'] == 'compute1'
     for name in 'events', '<odd>', 'function', 'missing':
         assert f'The format {name} is left out' in caplog.text
+    assert b'\\ud800' in caplog.text.encode()
     assert world.report('compute3')['outcome'] == 'accepted'
 
 

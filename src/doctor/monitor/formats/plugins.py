@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import logging
 import re
+import traceback
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -77,7 +78,10 @@ class _Guard:
             return Report(type=self._name, event=event, unclear=cause)
 
     def _failure(self, error: Exception) -> str:
-        LOG.error('The format %s failed', self._name, exc_info=error)
+        trace = ''.join(traceback.format_exception(error))
+        # It may quote the sender's text, and a log file takes only UTF-8.
+        trace = trace.encode(errors='backslashreplace').decode()
+        LOG.error('The format %s failed\n%s', self._name, trace)
         return f'the format {self._name} failed: {error!a}'
 
 
