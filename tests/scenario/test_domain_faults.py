@@ -80,6 +80,23 @@ def test_a_rack_is_one_fault_from_start_to_end(world_on_each_database):
     ]
 
 
+def test_a_rack_that_waits_for_one_host_can_fail_again(world):
+    world.subscribe('tenant-a')
+    admin = world.listen('admin', 'doctor.host.domain.opened')
+    rack(world)
+    wait_for_rack(world, 'open')
+    world.report('compute2')
+    rack(world, 'up')
+    world.wait_for_fault('compute1', 'cleared')
+    wait_for_rack(world, 'recovering')
+
+    rack(world)
+
+    world.receiver.wait_for(2, admin)
+    again = world.receiver.wait_for(6, '/tenant-a')[4:]
+    assert ids_of(again) == world.ids('compute1', 'tenant-a')
+
+
 def test_a_host_that_was_reported_first_folds_in(world):
     world.subscribe('tenant-a')
     world.report('compute1')

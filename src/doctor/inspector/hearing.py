@@ -113,7 +113,8 @@ class Hearing:
             tx.after_commit(lambda: self._wake(fault.host, _HEAD_START))
         # A server may have run again since, and a domain have gained hosts.
         if is_news or fault.scope in (Scope.SERVER, Scope.DOMAIN):
-            changed = self._spread(tx, changed, word, why)
+            heard = _still_known(tx, fault, changed)
+            changed = self._spread(tx, changed, word, why, heard)
         self._faults.save(tx, changed)
 
     def _open(
@@ -165,6 +166,15 @@ class Hearing:
                 self._hear(tx, report.key, report, fault)
         told = self._teller.tell(tx, fault, why, heard)
         return replace(fault, notes=(*fault.notes, *told))
+
+
+def _still_known(tx: Transaction, fault: Fault, changed: Fault) -> Heard:
+    """A domain that only waited for a dead host has failed a second time."""
+    heard = queries.heard(tx.connection, fault.id)
+    was_over = fault.withdrawn and fault.is_quiet(changed.last_down_at)
+    if fault.scope is Scope.DOMAIN and was_over and changed.state in DOWN:
+        heard.opened = False
+    return heard
 
 
 def _why(report: Reported) -> str:
