@@ -1,13 +1,14 @@
 """Doctor undoes only its own marks, whatever Neutron and operators do."""
 
 import json
+import subprocess
 import threading
 import uuid
 
 import pytest
 
 from doctor.client import ClientError
-from doctor.cmd import cli
+from tests.support.deployment import BIN
 from tests.support.links import Links, ends_in, ports_in
 from tests.support.waiting import wait_until
 
@@ -193,18 +194,17 @@ def test_a_successor_finishes_what_a_killed_inspector_began(
     assert len({w.id for w in links.receiver.at('/tenant-a')}) == 4
 
 
-def test_administrators_set_a_port_and_its_owner_reads_it(
-    links, monkeypatch, capsys
-):
+def test_administrators_set_a_port_and_its_owner_reads_it(links):
     links.start()
     world, port = links.world, links.ports('compute1', 'tenant-a')[0]
 
     def doctor(user, *arguments):
-        for name, value in world.sim.credentials(user).items():
-            monkeypatch.setenv(f'OS_{name.upper()}', value)
-        monkeypatch.setattr('sys.argv', ['doctor', 'port', *arguments])
-        assert cli.main() == 0
-        return capsys.readouterr().out
+        login = world.sim.credentials(user)
+        return subprocess.check_output(
+            [BIN / 'doctor', 'port', *arguments],
+            env={f'OS_{name.upper()}': login[name] for name in login},
+            text=True,
+        )
 
     shown = doctor('admin', 'set', port, '--data-plane=DOWN', '--reason=cable')
 
