@@ -95,7 +95,7 @@ def test_options_reach_the_parsers(idle):
     stopped = sample_for(world, 'masakari-host-stopped')
     answer = world.post(stopped, path=MASAKARI).json()['notification']
 
-    assert reports[2]['detail'] == 'compute.host.degraded is down for compute1'
+    assert reports[2]['detail'] == 'compute1: compute.host.degraded is raised'
     assert answer['detail'] == 'host down and fenced'
 
 

@@ -10,8 +10,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from doctor.inspector import queries, testimony
-from doctor.inspector.evidence import Everyone
 from doctor.inspector.fault import Fault, State
+from doctor.inspector.voices import Everyone
 from doctor.inventory import domains
 from doctor.inventory.subjects import Rule, Scope, Status, Subject, key_of
 from doctor.messages import Reported

@@ -17,12 +17,12 @@ from doctor.inspector import (
     silences,
     testimony,
 )
-from doctor.inspector.evidence import Everyone
 from doctor.inspector.fault import DOWN, Fault, Signal, State
 from doctor.inspector.links.service import Links
 from doctor.inspector.server_plan import TO_REVIVE, Affected, Step
 from doctor.inspector.telling import Teller
 from doctor.inspector.told import Heard
+from doctor.inspector.voices import Everyone
 from doctor.inventory.subjects import Scope, key_of
 from doctor.messages import Reported
 

@@ -6,8 +6,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from doctor.core.database import LostRaceError, Transaction
-from doctor.inspector.evidence import Testimony, Voice, voices_of
 from doctor.inspector.tables import faults, testimony
+from doctor.inspector.voices import Testimony, Voice, voices_of
 from doctor.messages import Reported
 
 _TIMES = [testimony.c[field] for field in Testimony._fields]

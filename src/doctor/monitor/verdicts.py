@@ -172,7 +172,8 @@ def _proves_a_fence(report: Report, sender: Sender) -> bool:
 
 def _in_words(report: Report, sender: Sender, meaning: Meaning) -> str:
     if not meaning.rule.is_outage:
-        return f'{report.type} is {report.status} for {meaning.subject}'
+        news = {'down': 'raised', 'up': 'over'}.get(report.status, 'suspected')
+        return f'{meaning.subject}: {report.type} is {news}'
     if report.status != 'down':
         return f'host {report.status}'
     if meaning.fenced:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doctor.drivers.nova import ComputeService
-from doctor.inspector import evidence, service_record
+from doctor.inspector import evidence, service_record, voices
 from doctor.inspector.fault import ForceDown, Signal, State
 from doctor.inspector.host_plan import Action, Rules, decide
 from doctor.inventory.subjects import Subject
@@ -26,7 +26,7 @@ class Story:
         self.service = ComputeService(
             'id', 'h', False, False, None, True, at(0)
         )
-        self.testimony = {evidence.Voice(w): t for w, t in testimony.items()}
+        self.testimony = {voices.Voice(w): t for w, t in testimony.items()}
         self.fault = None
         self.report('a', down=True)
         self.look()
@@ -45,7 +45,7 @@ class Story:
             fenced=fenced,
             received_at=now - timedelta(seconds=late_by),
         )
-        fault, voice = self.fault, evidence.Voice(witness)
+        fault, voice = self.fault, voices.Voice(witness)
         if not fault or fault.state is State.RESTORING:
             opens = evidence.opens_a_fault(report, self.testimony, fault)
             fault = evidence.opened('f', report, fault) if opens else None
@@ -53,7 +53,7 @@ class Story:
             self.fault = evidence.reported(
                 fault, report, self.testimony, now, timedelta()
             )
-        own = self.testimony.get(voice, evidence.Testimony())
+        own = self.testimony.get(voice, voices.Testimony())
         self.testimony[voice] = own.with_report(report)
 
     def confirm(self):
@@ -167,7 +167,7 @@ def test_heartbeats_that_a_lost_answer_hid_are_waited_for():
 
 
 def test_a_fence_that_the_last_fault_already_had_is_doubted():
-    story = Story(b=evidence.Testimony(down_at=at(-100)))
+    story = Story(b=voices.Testimony(down_at=at(-100)))
 
     story.report('b', down=True, fenced=True)
 

@@ -5,9 +5,9 @@ from datetime import timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doctor.inspector import evidence
-from doctor.inspector.evidence import Voice
+from doctor.inspector import evidence, voices
 from doctor.inspector.fault import DOWN, State
+from doctor.inspector.voices import Voice
 from doctor.inventory.subjects import Rule, Subject
 from doctor.messages import Reported
 from tests.support.examples import at
@@ -35,7 +35,7 @@ def hear(fault, testimony, voice, status, second, rule):
     if fault:
         quiet = timedelta(seconds=QUIET)
         fault = evidence.reported(fault, report, testimony, at(second), quiet)
-    own = testimony.get(voice, evidence.Testimony())
+    own = testimony.get(voice, voices.Testimony())
     testimony[voice] = own.with_report(report)
     return fault
 
