@@ -80,7 +80,7 @@ def test_zabbixs_media_type(world, tmp_path):
     wait_until_closed(world, fault)
 
     link = alert({}, doctor_type='network.link.down', doctor_nic='eth2')
-    assert link['detail'].endswith('down for eth2 of compute2')
+    assert link['detail'] == 'eth2 of compute2: network.link.down is raised'
     assert (
         'Doctor answered 503' in run_media_type(macros, tmp_path, 503).stderr
     )
