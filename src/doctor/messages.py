@@ -1,10 +1,12 @@
 """Everything that crosses the bus."""
 
+import uuid
 from datetime import datetime
 from typing import Literal
 
 import pydantic
 
+from doctor.core import clock
 from doctor.core.bus import Message
 from doctor.inventory.model import Flavor, Server
 from doctor.inventory.subjects import Rule, Status, Subject, key_of
@@ -209,6 +211,31 @@ class ProvisioningNews(Message, frozen=True):
     events: list[ProvisioningEvent]
     # The audiences and ids that earlier portions have dealt with.
     told: frozenset[tuple[str, str]] = frozenset()
+
+    @property
+    def urgent(self) -> bool:
+        return False
+
+
+class Notice(pydantic.BaseModel, frozen=True):
+    """An event that fires every alarm that it matches."""
+
+    id: str = pydantic.Field(default_factory=lambda: str(uuid.uuid4()))
+    at: datetime = pydantic.Field(default_factory=clock.now)
+    type: str
+    project_id: str | None = None  # without one it is for administrators
+    resource_id: str
+    traits: dict[str, str | int | None] = {}
+    raw: dict[str, pydantic.JsonValue] = {}
+    # An alarm that heard trouble begin returns to `ok` when it ends.
+    trouble: Literal['begins', 'ends'] | None = None
+
+
+class Notices(Message, frozen=True):
+    type = 'notices.v1'
+    consumers = (NOTIFIER,)
+
+    notices: list[Notice]
 
     @property
     def urgent(self) -> bool:

@@ -25,7 +25,7 @@ class Sign(enum.StrEnum):
     SUSPECTED = 'suspected'
     FAILED = 'failed'
     HALTED = 'halted'  # not running, though nothing broke
-    BLOCKED = 'blocked'  # its provisioning has failed, or is overdue
+    BLOCKED = 'blocked'  # work on it has failed, is overdue or is held
     WELL = 'well'
     GONE = 'gone'
 
@@ -66,8 +66,8 @@ class FaultEvent(Event):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class BlockEvent(Event):
-    """The ledger's word. The bus brings each exactly once, and in order."""
+class NoticeEvent(Event):
+    """Doctor's word outside a fault. Each comes exactly once, and in order."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

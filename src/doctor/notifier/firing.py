@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from doctor.notifier.events import BlockEvent, Event, FaultEvent, Sign
+from doctor.notifier.events import NoticeEvent, Event, FaultEvent, Sign
 from doctor.notifier.port_events import PORT_FAILED, PortEvent
 
 TROUBLE = (Sign.SUSPECTED, Sign.FAILED, Sign.HALTED, Sign.BLOCKED)
@@ -61,12 +61,12 @@ def react(
         return _to_port(event, matches, last)
     if isinstance(event, FaultEvent):
         return _to_doctor(event, matches, last)
-    if isinstance(event, BlockEvent):
-        return _to_ledger(event, matches, last)
+    if isinstance(event, NoticeEvent):
+        return _to_notice(event, matches, last)
     return _to_cloud(event, matches, repeat, last)
 
 
-def _to_ledger(event: Event, matches: bool, last: Firing | None) -> Reaction:
+def _to_notice(event: Event, matches: bool, last: Firing | None) -> Reaction:
     """It always fires, but neither ends nor replaces another's trouble."""
     if last and last.is_trouble:
         if last.sign is Sign.BLOCKED and event.sign in _GOOD_NEWS:
@@ -129,7 +129,7 @@ def _to_cloud(
     fires = matches and not _is_echo(event, last)
     fires = fires and (repeat or _is_armed(event, last))
     if last.is_trouble and last.sign is Sign.BLOCKED:
-        return Reaction(matches, False, last)  # only the ledger ends it
+        return Reaction(matches, False, last)  # only a notice ends it
     if last.is_trouble and last.fault_opened_at:
         # Nova shows the servers of a dead host as active, so its word is not
         # enough to end Doctor's.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from doctor.messages import ProvisioningEvent, ProvisioningNews
 from doctor.notifier import cloud_events
-from doctor.notifier.events import OPERATORS, BlockEvent, Event, Sign
+from doctor.notifier.events import OPERATORS, NoticeEvent, Event, Sign
 
 _SIGNS = {
     'failed': Sign.BLOCKED,
@@ -15,7 +15,7 @@ _SIGNS = {
 }
 
 
-def of(news: ProvisioningNews) -> list[BlockEvent]:
+def of(news: ProvisioningNews) -> list[NoticeEvent]:
     return [
         event
         for item in news.events
@@ -34,7 +34,7 @@ def rest_of(
     return news.model_copy(update={'told': news.told | told})
 
 
-def _events(item: ProvisioningEvent) -> Iterator[BlockEvent]:
+def _events(item: ProvisioningEvent) -> Iterator[NoticeEvent]:
     common = {
         'service': 'doctor',
         'resource_id': item.object_id,
@@ -51,7 +51,7 @@ def _events(item: ProvisioningEvent) -> Iterator[BlockEvent]:
     if item.project_id:
         versions.append((item.project_id, item.type, common))
     for audience, type, traits in versions:
-        yield BlockEvent(
+        yield NoticeEvent(
             id=str(uuid.uuid5(uuid.UUID(item.id), type)),
             type=type,
             at=item.at,

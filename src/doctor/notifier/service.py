@@ -11,6 +11,7 @@ from doctor.core.runtime import Part, Runtime
 from doctor.messages import (
     NOTIFIER,
     FollowUp,
+    Notices,
     PortNews,
     ProvisioningNews,
     ServersFailed,
@@ -18,6 +19,7 @@ from doctor.messages import (
 from doctor.notifier import (
     evaluator,
     fault_events,
+    notice_events,
     port_events,
     provisioning_events,
     subscribers,
@@ -31,6 +33,7 @@ from doctor.notifier.sender import Sender
 _READERS: dict[type[Message], Any] = {
     ServersFailed: fault_events,
     FollowUp: fault_events,
+    Notices: notice_events,
     PortNews: port_events,
     ProvisioningNews: provisioning_events,
 }
