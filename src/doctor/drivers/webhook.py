@@ -19,11 +19,9 @@ from typing import Any
 import urllib3.util
 
 from doctor.drivers.addresses import Address, literal, resolve
+from doctor.drivers.deadline import Channel, Deadline, connect
 
 _PORTS = {'http': 80, 'https': 443}
-# TCP waits a second before it repeats a SYN that was dropped, as happens when
-# a host's alarms all reach one small receiver. A new attempt is quicker.
-_CONNECT_PATIENCE = (0.1, 0.2, 0.4)
 _MAX_REPLY_BYTES = 64 * 1024
 # A lookup outlives its request, so a hung name server holds several threads
 # for each connection that its project may have.
@@ -80,7 +78,7 @@ class Webhooks:
     ) -> int:
         """Return the status of the answer. Redirects are not followed."""
         url = parse_url(target)
-        deadline = _Deadline(self._timeout)
+        deadline = Deadline(self._timeout)
         headers = {'Host': url.netloc or '', 'Connection': 'close', **headers}
         if url.auth:
             login = urllib.parse.unquote(url.auth)
@@ -90,7 +88,7 @@ class Webhooks:
         try:
             with self._connect(url, deadline) as sock:
                 return _exchange(
-                    _Channel(sock, deadline), url.request_uri, body, headers
+                    Channel(sock, deadline), url.request_uri, body, headers
                 )
         except TimeoutError:
             raise WebhookError(f'no answer in {self._timeout:g} s') from None
@@ -100,7 +98,7 @@ class Webhooks:
             raise WebhookError('the answer is not HTTP') from None
 
     def _connect(
-        self, url: urllib3.util.Url, deadline: '_Deadline'
+        self, url: urllib3.util.Url, deadline: Deadline
     ) -> socket.socket:
         host = (url.host or '').strip('[]')
         given = literal(host)
@@ -109,72 +107,19 @@ class Webhooks:
         addresses = list(filter(self._may_reach, found))
         if not addresses:
             raise ForbiddenAddressError('webhooks may not reach this address')
-        sock = _open(addresses, _port(url), deadline)
+        sock = connect(addresses, _port(url), deadline)
         if url.scheme == 'https':
             with sock:  # on success the TLS socket has taken it over
                 sock.settimeout(deadline.left())
                 return self._tls.wrap_socket(sock, server_hostname=host)
         return sock
 
-    def _resolve(self, host: str, deadline: '_Deadline') -> list[Address]:
+    def _resolve(self, host: str, deadline: Deadline) -> list[Address]:
         lookup = self._resolver.submit(resolve, host)
         try:
             return lookup.result(deadline.left())
         finally:
             lookup.cancel()
-
-
-class _Deadline:
-    def __init__(self, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
-
-    def left(self) -> float:
-        if (seconds := self._end - time.monotonic()) <= 0:
-            raise TimeoutError
-        return seconds
-
-
-class _Channel(io.RawIOBase):
-    """As much of a socket as http.client uses, under a deadline."""
-
-    def __init__(self, sock: socket.socket, deadline: _Deadline) -> None:
-        self._sock = sock
-        self._deadline = deadline
-        self._request = b''
-
-    def sendall(self, data: bytes) -> None:
-        self._request += data  # head and body are to leave in one packet
-
-    def makefile(self, mode: str) -> io.BufferedReader:
-        """Called when the request is whole and its answer is wanted."""
-        self._sock.settimeout(self._deadline.left())
-        self._sock.sendall(self._request)
-        return io.BufferedReader(_Channel(self._sock, self._deadline))
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._sock.settimeout(self._deadline.left())
-        return self._sock.recv_into(buffer)
-
-
-def _open(
-    addresses: list[Address], port: int, deadline: _Deadline
-) -> socket.socket:
-    failure: OSError = TimeoutError()
-    for patience in (*_CONNECT_PATIENCE, deadline.left() / len(addresses)):
-        for address in list(addresses):
-            try:
-                return socket.create_connection(
-                    (str(address), port), min(patience, deadline.left())
-                )
-            except TimeoutError as error:
-                failure = error
-            except OSError as error:
-                failure = error
-                addresses.remove(address)
-    raise failure
 
 
 def _exchange(
