@@ -26,6 +26,7 @@ from doctor.core import config, transport
 from doctor.core.http import auth
 from doctor.core.http.server import listen_options
 from doctor.drivers import notifications, session
+from doctor.inspector.bmcs import options as bmc_options
 from doctor.provisioning.blocks import options as block_options
 
 _OWN: list[config.Sections] = [
@@ -39,6 +40,7 @@ _OWN: list[config.Sections] = [
     doctor.inspector.links.options.OPTIONS,
     doctor.inspector.domains.options.OPTIONS,
     doctor.notifier.options.OPTIONS,
+    bmc_options.OPTIONS,
     block_options.OPTIONS,
     doctor.provisioning.baremetal.options.OPTIONS,
 ]
@@ -76,7 +78,8 @@ def load(
         source = ' '.join(argv) or 'doctor.conf'
         raise cfg.Error(f'{source}: cannot read the file: {error}') from None
     entities = block_options.register_entities(conf)
-    config.check_spelling(conf, [*_STRICT_SECTIONS, *entities])
+    bmcs = bmc_options.register_hosts(conf)
+    config.check_spelling(conf, [*_STRICT_SECTIONS, *entities, *bmcs])
     config.check_values(conf)
     return conf
 
@@ -87,8 +90,11 @@ def list_options() -> list[tuple[str, list[cfg.Opt]]]:
     for sections in _OWN:
         for section, options in sections.items():
             merged[section].extend(options)
-    example = f'{block_options.ENTITY_PREFIX}example'
-    return [*merged.items(), (example, block_options.ENTITY_OPTIONS)]
+    return [
+        *merged.items(),
+        (f'{block_options.ENTITY_PREFIX}example', block_options.ENTITY_OPTIONS),
+        (f'{bmc_options.PREFIX}example', bmc_options.HOST_OPTIONS),
+    ]
 
 
 def list_rules() -> list[RuleDefault]:

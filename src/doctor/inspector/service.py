@@ -4,6 +4,8 @@ from doctor.core.runtime import Part, Runtime
 from doctor.drivers.nova import Nova
 from doctor.drivers.session import open_session
 from doctor.inspector.addresses import AddressFinder
+from doctor.inspector.bmcs.checking import Checker
+from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.domains import service as domains
 from doctor.inspector.hearing import Hearing
 from doctor.inspector.host_work import HostWork
@@ -20,6 +22,7 @@ from doctor.messages import INSPECTOR, NOTIFIER, FaultChanged, Reported
 def parts(runtime: Runtime) -> list[Part]:
     session = open_session(runtime.conf)
     nova = Nova(session, runtime.conf)
+    bmcs = Bmcs(runtime.conf)
     servers = ServerMap()
     teller = Teller(runtime, servers)
     tracker = Tracker(runtime, nova, servers, on_news=teller.relay)
@@ -46,5 +49,6 @@ def parts(runtime: Runtime) -> list[Part]:
         reconciler,
         scheduling,
         *domains.parts(runtime, session),
+        Checker(runtime, nova, bmcs),
         AddressFinder(runtime, session),
     ]

@@ -13,6 +13,7 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from doctor.simulator import state
 from doctor.simulator.aggregates import Aggregates
 from doctor.simulator.api import keystone, neutron, nova, placement, power
+from doctor.simulator.api import redfish
 from doctor.simulator.cloud import Cloud
 from doctor.simulator.gate import Call, Gate, Hook
 from doctor.simulator.identity import ACCOUNTS, PASSWORD, Identity
@@ -31,7 +32,7 @@ _CATALOG = {
 
 
 class Simulator:
-    """Keystone, Nova, Neutron and Placement on one loopback port.
+    """Keystone, Nova, Neutron, Placement and BMCs on one loopback port.
 
     Their notifications go to `transport`, if there is one. `state_file` is
     written every second and by `stop`; if it exists, its hosts and servers
@@ -69,6 +70,7 @@ class Simulator:
         self._placement_gate = Gate(
             placement.create_app(cloud, aggregates, identity)
         )
+        self.bmcs = redfish.Bmcs(cloud)
         self._app = DispatcherMiddleware(
             power.create_app(cloud),
             {
@@ -78,6 +80,7 @@ class Simulator:
                     cloud, identity, self._notifier, page_size
                 ),
                 '/placement': self._placement_gate,
+                '/redfish': redfish.create_app(self.bmcs),
             },
         )
         self._running = ExitStack()
@@ -91,6 +94,7 @@ class Simulator:
 
     def start(self) -> None:
         self._gate.closed.clear()
+        self.bmcs.closed.clear()
         self.cloud.heartbeat()
         listener = Listener(self._app, self._port)
         self._port = listener.port
@@ -106,6 +110,7 @@ class Simulator:
         self._repeat(self._save, SAVE_INTERVAL)
         self._running.callback(listener.close)
         self._running.callback(self._gate.closed.set)
+        self._running.callback(self.bmcs.closed.set)
 
     def stop(self) -> None:
         self._running.close()

@@ -1,0 +1,55 @@
+"""Reading what is known of the BMCs."""
+
+import collections
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from doctor.core.database import in_chunks
+from doctor.inspector.bmcs.tables import bmcs
+from doctor.inspector.bmcs.trust import BmcStatus, mismatch
+
+__all__ = ['BmcStatus', 'mismatch', 'status', 'statuses']
+
+_FIELDS = [c.name for c in bmcs.c if c.name in BmcStatus.__annotations__]
+
+
+def status(connection: sa.Connection, host: str) -> BmcStatus | None:
+    """None if no BMC is configured for Nova's service host."""
+    return statuses(connection, [host]).get(host)
+
+
+def statuses(
+    connection: sa.Connection, hosts: Collection[str]
+) -> dict[str, BmcStatus]:
+    """Of those of the hosts that have a BMC."""
+    found = {}
+    for some in in_chunks(list(hosts)):
+        query = sa.select(bmcs).where(bmcs.c.host.in_(some))
+        rows = connection.execute(query).all()
+        twins = _twins(connection, rows, bmcs.c.enrolled_serial)
+        twins |= _twins(connection, rows, bmcs.c.target)
+        for row in rows:
+            fields = {field: getattr(row, field) for field in _FIELDS}
+            found[row.host] = BmcStatus(**fields, twin=twins.get(row.host))
+    return found
+
+
+def _twins(
+    connection: sa.Connection, rows: Collection[Any], column: sa.Column[str]
+) -> dict[str, str]:
+    """For each of the hosts, another with the same value, if there is one."""
+    values = {getattr(row, column.name) for row in rows} - {None}
+    if not values:
+        return {}
+    query = sa.select(column, bmcs.c.host).where(column.in_(values))
+    sharing = collections.defaultdict(list)
+    for value, host in connection.execute(query.order_by(bmcs.c.host)):
+        sharing[value].append(host)
+    return {
+        host: hosts[1] if host == hosts[0] else hosts[0]
+        for hosts in sharing.values()
+        if len(hosts) > 1
+        for host in hosts
+    }
