@@ -5,7 +5,7 @@ import contextlib
 from oslo_config import cfg
 
 from doctor.drivers import session
-from tests.lab.labtool import api, servers, settings
+from tests.lab.labtool import api, processes, servers, settings
 
 
 def configure(credentials, **sections):
@@ -42,6 +42,22 @@ class SimulatedCloud:
 
     def delete(self, server_id):
         self._cloud.delete(server_id)
+
+    def boot_group(self, policy, count):
+        """Return the id of a group on `host`, and those of its members."""
+        ids = [self.boot('tenant-a') for _ in range(count)]
+        return self._cloud.create_group(policy, ids).id, ids
+
+    def delete_group(self, group_id, server_ids):
+        for server_id in server_ids:
+            self.delete(server_id)
+
+    def set_metadata(self, server_id, metadata):
+        self._cloud.set_metadata(server_id, metadata)
+
+    def restart_host(self):
+        self._cloud.set_power(self.host, on=False)
+        self._cloud.set_power(self.host, on=True)
 
     def create_port(self, name):
         fields = {'name': name, 'vnic_type': 'baremetal'}
@@ -89,6 +105,26 @@ class LabCloud:
 
     def delete(self, server_id):
         servers.delete(api.Client(), [server_id])
+
+    def boot_group(self, policy, count):
+        body = {'server_group': {'name': 'contract', 'policy': policy}}
+        admin = api.Client(project='tenant-a')
+        reply = admin('nova', 'POST', '/os-server-groups', body)
+        id = reply['server_group']['id']
+        return id, servers.seed(self.host, count, 'tenant-a', group=id)
+
+    def delete_group(self, group_id, server_ids):
+        admin = api.Client(project='tenant-a')
+        servers.delete(admin, server_ids)
+        admin('nova', 'DELETE', f'/os-server-groups/{group_id}')
+
+    def set_metadata(self, server_id, metadata):
+        path = f'/servers/{server_id}/metadata'
+        api.Client()('nova', 'PUT', path, {'metadata': metadata})
+
+    def restart_host(self):
+        processes.ALL[self.host].stop()
+        processes.start([processes.ALL[self.host]])
 
     def create_port(self, name):
         admin = api.Client(project='tenant-a')

@@ -79,7 +79,8 @@ def test_disabling_keeps_its_reason_until_it_is_undone(nova, service):
 
     try:
         for reason in ('Doctor: first', 'Doctor: second'):
-            nova.set_disabled(service.id, reason)
+            reply = nova.set_disabled(service.id, reason)
+            assert (reply.disabled, reply.disabled_reason) == (True, reason)
             assert flags() == (True, reason)
     finally:
         nova.set_disabled(service.id, None)

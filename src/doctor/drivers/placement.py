@@ -1,6 +1,7 @@
-"""Placement: resource providers and their aggregates."""
+"""Placement: resource providers, their aggregates and what they have free."""
 
-from collections.abc import Set
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -15,6 +16,10 @@ from doctor.drivers.session import calling, endpoint_arguments, http_failure
 
 # The first in which a write of aggregates checks the generation.
 MICROVERSION = '1.19'
+# The first in which candidates can leave out disabled hosts.
+CANDIDATES_MICROVERSION = '1.35'
+
+Resources = Mapping[str, int]  # by class, such as VCPU
 
 _SHARING = 'MISC_SHARES_VIA_AGGREGATE'
 
@@ -81,6 +86,46 @@ class Placement:
                     HTTPStatus.CONFLICT.value,
                 )
             return _parse_aggregates(_read(reply))
+
+    def list_free(
+        self, needs: Resources, limit: int | None = None
+    ) -> dict[str, Resources]:
+        """What the compute nodes that could meet `needs` have free, by id.
+
+        Hosts that are down are among them, even if they are disabled.
+        """
+        query = {
+            'resources': ','.join(f'{k}:{n}' for k, n in needs.items() if n),
+            'root_required': '!COMPUTE_STATUS_DISABLED',
+            'limit': limit,
+        }
+        free: dict[str, Counter[str]] = defaultdict(Counter)
+        with calling('Placement'):
+            reply = self._adapter.get(
+                '/allocation_candidates',
+                params=query,
+                microversion=CANDIDATES_MICROVERSION,
+            )
+            for summary in _read(reply)['provider_summaries'].values():
+                tree = free[summary['root_provider_uuid']]
+                for kind, amounts in summary['resources'].items():
+                    tree[kind] += max(amounts['capacity'] - amounts['used'], 0)
+        return {id: tree for id, tree in free.items() if 'MEMORY_MB' in tree}
+
+    def held_by(self, consumer_id: str) -> dict[str, Resources]:
+        """What a server holds, by provider."""
+        return self._allocations(f'/allocations/{consumer_id}')
+
+    def held_on(self, provider_id: str) -> dict[str, Resources]:
+        """What is held on a provider, by server or migration."""
+        return self._allocations(
+            f'/resource_providers/{provider_id}/allocations'
+        )
+
+    def _allocations(self, path: str) -> dict[str, Resources]:
+        with calling('Placement'):
+            found = _read(self._adapter.get(path))['allocations']
+            return {id: each['resources'] for id, each in found.items()}
 
     def _list_providers(self, **query: str) -> list[Provider]:
         with calling('Placement'):

@@ -1,6 +1,6 @@
 """Nova's rules for the states of a server, as tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from doctor.simulator.records import PowerState, Server
 
@@ -26,6 +26,14 @@ _STATUS_DURING_TASK = {
     ('active', 'rebuilding'): 'REBUILD',
     ('error', 'rebuilding'): 'REBUILD',
     ('stopped', 'rebuilding'): 'REBUILD',
+    ('active', 'rebuild_spawning'): 'REBUILD',
+    ('error', 'rebuild_spawning'): 'REBUILD',
+    ('stopped', 'rebuild_spawning'): 'REBUILD',
+    ('paused', 'migrating'): 'MIGRATING',
+    ('active', 'resize_prep'): 'RESIZE',
+    ('stopped', 'resize_prep'): 'RESIZE',
+    ('active', 'resize_migrating'): 'RESIZE',
+    ('stopped', 'resize_migrating'): 'RESIZE',
 }
 
 # Error is missing because it says nothing about the guest.
@@ -48,17 +56,20 @@ class ConflictError(Exception):
     """The request does not fit the present state."""
 
 
+class BadRequestError(Exception):
+    """A conflict that Nova answers with 400."""
+
+
 @dataclass(frozen=True)
-class Action:
-    """Something that the API accepts and the server's host carries out."""
+class Check:
+    """The states in which the API accepts a call."""
 
     verb: str
-    event: str
-    task: str
-    outcome: str
     from_states: tuple[str, ...]
     # None stands for any task.
-    from_tasks: tuple[str | None, ...] | None = (None,)
+    from_tasks: tuple[str | None, ...] | None = field(
+        default=(None,), kw_only=True
+    )
 
     def check(self, server: Server) -> None:
         if server.vm_state not in self.from_states:
@@ -73,24 +84,69 @@ class Action:
         )
 
 
-START = Action('start', 'power_on', 'powering-on', 'active', ('stopped',))
+@dataclass(frozen=True)
+class Action(Check):
+    """Something that the API accepts and the server's host carries out."""
+
+    event: str
+    task: str
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Move(Check):
+    kind: str  # in migration records
+    action: str  # in the log of instance actions
+    event: str  # there too
+    task: str
+
+
+START = Action('start', ('stopped',), 'power_on', 'powering-on', 'active')
 STOP = Action(
-    'stop', 'power_off', 'powering-off', 'stopped', ('active', 'error')
+    'stop', ('active', 'error'), 'power_off', 'powering-off', 'stopped'
 )
-SOFT_REBOOT = Action('reboot', 'reboot', 'rebooting', 'active', ('active',))
+SOFT_REBOOT = Action('reboot', ('active',), 'reboot', 'rebooting', 'active')
 HARD_REBOOT = Action(
     'reboot',
+    ('active', 'error', 'paused', 'stopped', 'suspended'),
     'reboot',
     'rebooting_hard',
     'active',
-    ('active', 'error', 'paused', 'stopped', 'suspended'),
     # Nova lets one reboot overtake another, so a resend reboots twice.
     from_tasks=(None, 'rebooting', 'rebooting_hard'),
 )
 DELETE = Action(
-    'delete', 'delete', 'deleting', 'deleted', tuple(STATUS), from_tasks=None
+    'delete', tuple(STATUS), 'delete', 'deleting', 'deleted', from_tasks=None
 )
 
+EVACUATE = Move(
+    'evacuate',
+    ('active', 'stopped', 'error'),
+    kind='evacuation',
+    action='evacuate',
+    event='rebuild_server',
+    task='rebuilding',
+    from_tasks=None,
+)
+LIVE_MIGRATE = Move(
+    'os-migrateLive',
+    ('active', 'paused'),
+    kind='live-migration',
+    action='live-migration',
+    event='conductor_live_migrate_instance',
+    task='migrating',
+)
+MIGRATE = Move(
+    'migrate',
+    ('active', 'stopped'),
+    kind='migration',
+    action='migrate',
+    event='conductor_migrate_server',
+    task='resize_prep',
+)
+CONFIRM = Check('confirmResize', ('resized',))
+
+MOVES = {move.kind: move for move in (EVACUATE, LIVE_MIGRATE, MIGRATE)}
 ACTION_OF_TASK: dict[str | None, Action] = {
     action.task: action
     for action in (START, STOP, SOFT_REBOOT, HARD_REBOOT, DELETE)

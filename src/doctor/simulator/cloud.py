@@ -1,27 +1,32 @@
-"""How the simulated hosts and servers behave."""
+"""The whole simulated cloud, and how its moves go on from stage to stage.
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+accepted    the scheduler has yet to choose
+midway      both hosts are at work
+arriving    an evacuated server is ACTIVE, but still names its old host
+confirming  the source of a cold migration is letting go
+"""
+
+from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from typing import get_args
 
-from doctor.simulator import actions
-from doctor.simulator.actions import Action, ConflictError
-from doctor.simulator.networking import Networking, port_of
+from doctor.simulator.migrations import Migrations
 from doctor.simulator.notifications import Notifier
-from doctor.simulator.records import (
-    PowerState,
-    Provider,
-    Server,
-    Service,
-    State,
+from doctor.simulator.records import Migration, Server, Stage, State
+
+NO_VALID_HOST = (
+    'No valid host was found. There are not enough hosts available.'
 )
-from doctor.simulator.state import new_server
-from doctor.simulator.state import save as save_state
+
+# The record's status and the server's task, by kind of move.
+_MIDWAY = {
+    'evacuation': ('pre-migrating', 'rebuild_spawning'),
+    'live-migration': ('running', 'migrating'),
+    'migration': ('migrating', 'resize_migrating'),
+}
 
 
-class Cloud(Networking):
+class Cloud(Migrations):
     """Safe to share between threads. An unknown name or id is a KeyError."""
 
     def __init__(
@@ -30,220 +35,164 @@ class Cloud(Networking):
         notifier: Notifier,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
-        super().__init__(state, notifier)
-        self._clock = clock
+        super().__init__(state, notifier, clock)
+        self._holds: dict[str | None, Stage] = {}  # None is every server
+        self._doomed: dict[str, str] = {}
 
-    @property
-    def notifying(self) -> bool:
-        """While this is false, notifications are lost."""
-        return self._notifier.enabled
-
-    @notifying.setter
-    def notifying(self, enabled: bool) -> None:
-        self._notifier.enabled = enabled
-
-    def now(self) -> datetime:
-        """Tell the time as Nova's database keeps it: in whole seconds."""
-        return self._clock().replace(microsecond=0)
-
-    def save(self, path: Path) -> None:
+    def hold_moves(self, *server_ids: str, at: Stage = 'midway') -> None:
+        """Stop these servers' moves, or all, when they reach a stage."""
+        if at not in get_args(Stage):
+            raise ValueError(f'A move has no stage {at!r}')
         with self._lock:
-            save_state(self._state, path)
+            self._holds.update(dict.fromkeys(server_ids or [None], at))
 
-    # Hosts
-
-    def services(self) -> list[Service]:
+    def release_moves(self, *server_ids: str) -> None:
+        """End the holds that named these servers, or all holds."""
         with self._lock:
-            return list(self._state.services.values())
+            for key in server_ids or list(self._holds):
+                del self._holds[key]
 
-    def service(self, host: str) -> Service:
-        return self._state.services[host]
-
-    def set_power(self, host: str, on: bool) -> None:
-        """Break or mend a host. Nova is not told, as in life."""
-        with self._lock:
-            if self.service(host).powered == on:
-                return
-            self._change_service(host, powered=on)
-            if on:
-                self._beat(host)
-                for server in self.servers(host):
-                    self._notice_guest_is_off(server)
-
-    def heartbeat(self) -> None:
-        """Let every powered host report in, forced down or not."""
-        with self._lock:
-            for service in self.services():
-                if service.powered:
-                    self._beat(service.host)
-
-    def update_service(self, host: str, **flags: Any) -> Service:
-        """Write `forced_down`, `disabled` or `disabled_reason`."""
-        with self._lock:
-            service = self.service(host)
-            changed = replace(service, **flags) != service
-            exactly = self._clock()
-            if changed:
-                stored = exactly.replace(microsecond=0)
-                self._change_service(host, updated_at=stored, **flags)
-            service = self.service(host)
-            self._notifier.service_updated(service)
-            # Only the reply has the microseconds: the database drops them.
-            return replace(service, updated_at=exactly) if changed else service
-
-    def set_aggregates(
-        self, host: str, aggregates: Iterable[str], generation: int | None
-    ) -> Provider:
-        """Without a generation, as before 1.19: none is checked or raised."""
-        with self._lock:
-            provider = self.service(host).provider
-            if generation not in (None, provider.generation):
-                raise ConflictError("The provider's generation has changed.")
-            raised = provider.generation + (generation is not None)
-            provider = Provider(provider.id, tuple(aggregates), raised)
-            self._change_service(host, provider=provider)
-            return provider
-
-    def _require_host(self, host: str) -> None:
-        if host not in self._state.services:
-            raise KeyError(host)
-
-    def _beat(self, host: str) -> None:
-        now = self.now()
-        self._change_service(host, last_seen_up=now, updated_at=now)
-
-    def _change_service(self, host: str, **changes: Any) -> None:
-        self._state.services[host] = replace(self.service(host), **changes)
-
-    # Servers
-
-    def servers(self, host: str | None = None) -> list[Server]:
-        """List the servers that are not deleted, oldest first."""
-        with self._lock:
-            return [
-                server
-                for server in self._state.servers.values()
-                if not server.deleted and host in (None, server.host)
-            ]
-
-    def server(self, server_id: str) -> Server:
-        """Return a server, even one whose `vm_state` is 'deleted'."""
-        return self._state.servers[server_id]
-
-    def boot(
-        self, project_name: str, host: str, vm_state: str = 'active'
-    ) -> Server:
-        actions.check_vm_state(vm_state)
-        self._require_host(host)
-        with self._lock:
-            server = new_server(self._state, project_name, self.now())
-            self._state.servers[server.id] = server
-            self._notifier.server_updated(server, server)
-            built = self._enter(server.id, vm_state, host=host)
-            self._announce_port('create.end', port_of(built))
-            self._notifier.server_event('create.end', built, host)
-            return self.server(server.id)
-
-    def move(self, server_id: str, host: str) -> None:
-        """Migrate a server live, at once and whatever its state."""
-        announce = self._notifier.server_event
-        self._require_host(host)
-        with self._lock:
-            source = self.server(server_id).host
-            leaving = self._save(server_id, task_state='migrating')
-            announce('live_migration_pre.start', leaving, host)
-            announce('live_migration_pre.end', leaving, host)
-            announce('live_migration_post.start', leaving, source)
-            announce('live_migration_post_dest.start', leaving, host)
-            arrived = self._save(server_id, host=host, task_state=None)
-            announce('live_migration_post_dest.end', arrived, host)
-            # The source speaks last, and still names itself as the host.
-            announce('live_migration_post.end', leaving, source)
-
-    def set_state(
-        self, server_id: str, vm_state: str, task_state: str | None = None
+    def fail_move(
+        self, server_id: str, reason: str = 'The hypervisor gave up.'
     ) -> None:
-        """Put a server in any state. A task set here never completes."""
-        actions.check_vm_state(vm_state)
-        with self._lock:
-            self._enter(server_id, vm_state, task_state=task_state)
-
-    def reset_state(self, server_id: str, vm_state: str) -> None:
-        """Relabel a server as Nova's call does: the guest is untouched."""
-        with self._lock:
-            self._require_present(server_id)
-            self._save(server_id, vm_state=vm_state, task_state=None)
-
-    def delete(self, server_id: str) -> None:
-        with self._lock:
-            self.request(server_id, actions.DELETE)
-            if not self.server(server_id).deleted:
-                self._carry_out(self.server(server_id))
-
-    def request(self, server_id: str, action: Action) -> None:
-        """Accept an action, for the host to carry out when it can."""
-        with self._lock:
-            self._require_present(server_id)
-            server = self.server(server_id)
-            action.check(server)
-            self._save(server_id, task_state=action.task)
-            self._state.queued.add(server_id)
-            # Nova's API deletes by itself when it knows that no host will.
-            if action is actions.DELETE and not self._host_looks_up(server):
-                self._carry_out(self.server(server_id))
+        """Let the server's present or next move fail midway."""
+        self._doomed[server_id] = reason
 
     def run_tasks(self) -> None:
-        """Let every powered host carry out what was asked of it."""
+        """Carry out what was asked of hosts, and one stage of each move."""
         with self._lock:
-            for server_id in list(self._state.queued):
-                server = self.server(server_id)
-                if server.host and self.service(server.host).powered:
-                    self._carry_out(server)
+            super().run_tasks()
+            self.step_moves()
 
-    def _require_present(self, server_id: str) -> None:
-        if self.server(server_id).deleted:
-            raise ConflictError(f'Instance {server_id} has been deleted')
+    def step_moves(self) -> bool:
+        """Take each move one stage further, and say whether any could go."""
+        with self._lock:
+            moving = [self._state.migrations[id] for id in self._state.moving]
+            due = [each for each in moving if not self._waits(each)]
+            for migration in sorted(due, key=lambda each: each.number):
+                self._step(migration)
+            return bool(due)
 
-    def _host_looks_up(self, server: Server) -> bool:
-        if server.host is None:
-            return False
-        return self.service(server.host).is_up(self.now())
+    def finish_moves(self) -> None:
+        """Step until every move has ended, is held, or waits for a host."""
+        while self.step_moves():
+            pass
 
-    def _carry_out(self, server: Server) -> None:
-        action = actions.ACTION_OF_TASK[server.task_state]
-        announce = self._notifier.server_event
-        announce(f'{action.event}.start', server, server.host)
-        done = self._enter(server.id, action.outcome)
-        if done.deleted:
-            self._announce_port('delete.end', port_of(server))
-        announce(f'{action.event}.end', done, server.host)
+    def _waits(self, move: Migration) -> bool:
+        holds = self._holds.get(move.server_id), self._holds.get(None)
+        workers = {move.destination}
+        if move.stage == 'confirming':
+            workers = {move.source}
+        elif move.stage == 'midway' and not move.is_evacuation:
+            workers.add(move.source)
+        return move.stage in holds or not all(
+            self.service(host).running for host in workers if host
+        )
 
-    def _notice_guest_is_off(self, server: Server) -> None:
-        was_on = server.power_state in (PowerState.RUNNING, PowerState.PAUSED)
-        if not was_on or server.id in self._state.queued:
-            return
-        if server.vm_state in ('active', 'paused'):
-            self._enter(server.id, 'stopped')
+    def _step(self, move: Migration) -> None:
+        server = self.server(move.server_id)
+        if server.deleted:
+            self._note(move, status='error', stage=None)
+        elif move.stage == 'accepted':
+            self._schedule(move, server)
+        elif move.stage == 'confirming':
+            self._let_go(move)
+        elif move.stage == 'arriving':
+            self._record_arrival(move)
+        elif obstacle := self._obstacle(move, server):
+            self._fail(move, obstacle, midway=True)
+        elif move.is_evacuation:
+            rebuilt = self._enter(server.id, 'active')
+            self._notifier.server_event('rebuild.end', rebuilt, move.target)
+            self._note(move, stage='arriving')
+        elif move.kind == 'live-migration':
+            self.move(server.id, move.target)
+            self._unclaim(move)
+            self._note(move, status='completed', stage=None)
         else:
-            self._save(server.id, power_state=PowerState.SHUTDOWN)
+            self._await_confirmation(move)
 
-    def _enter(self, server_id: str, vm_state: str, **changes: Any) -> Server:
-        changes.setdefault('task_state', None)
-        if vm_state in actions.POWER_STATE:
-            changes['power_state'] = actions.POWER_STATE[vm_state]
-        if vm_state == 'shelved_offloaded':
-            changes['host'] = None
-        return self._save(server_id, vm_state=vm_state, **changes)
+    def _schedule(self, move: Migration, server: Server) -> None:
+        if not move.is_evacuation and not self._host_looks_up(server):
+            reason = f'Compute service of {move.source} is unavailable.'
+            self._fail(move, reason, midway=False)
+        elif host := self._choose_host(server):
+            status, task = _MIDWAY[move.kind]
+            self._claims(host)[move.id] = server.id
+            self._note(move, status=status, stage='midway', destination=host)
+            # After a reset it has none, and the move fails at its next step.
+            if server.task_state:
+                self._save(server.id, task_state=task)
+        else:
+            self._fail(move, NO_VALID_HOST, midway=False)
 
-    def _save(self, server_id: str, **changes: Any) -> Server:
-        """Store a change, and return the server as notifications show it.
+    def _obstacle(self, move: Migration, server: Server) -> str | None:
+        expected = _MIDWAY[move.kind][1]
+        if server.task_state != expected:
+            return (
+                f'Conflict updating instance {server.id}. Expected task_state '
+                f'{expected}, but it is {server.task_state}.'
+            )
+        # The scheduler did not see the members that were on their way.
+        others = self._other_members(server)
+        for id in self._claims(move.target):
+            rival = self._state.migrations[id]
+            peer = self.server(rival.server_id).group_id == server.group_id
+            others[move.target] += peer and rival.stage == 'arriving'
+        if not self._group_admits(server, +others, move.target):
+            return 'Anti-affinity instance group policy was violated.'
+        return self._doomed.pop(server.id, None)
 
-        They carry the `updated_at` of the save before: Nova's do too.
-        """
-        old = self.server(server_id)
-        shown = replace(old, **changes)
-        self._state.servers[server_id] = replace(shown, updated_at=self.now())
-        if 'task_state' in changes:
-            self._state.queued.discard(server_id)
-        self._notifier.server_updated(old, shown)
-        return shown
+    def _fail(self, move: Migration, reason: str, midway: bool) -> None:
+        status = 'failed' if midway and move.is_evacuation else 'error'
+        self._unclaim(move)
+        self._note(move, status=status, stage=None, failure=reason)
+        if move.is_evacuation or (midway and move.kind == 'migration'):
+            self._enter(move.server_id, 'error')
+        else:
+            self._save(move.server_id, task_state=None)
+
+    def _record_arrival(self, move: Migration) -> None:
+        self._rehost(move.server_id, move.target, announce_ports=True)
+        if move.was == 'stopped':
+            self._enter(move.server_id, 'stopped')
+        self._claim_source(move)
+        self._note(move, status='done', stage=None)
+
+    def _await_confirmation(self, move: Migration) -> None:
+        announce = self._notifier.server_event
+        sent = self._rehost(
+            move.server_id,
+            move.target,
+            announce_ports=True,
+            task_state='resize_migrated',
+        )
+        announce('resize.end', sent, move.source)
+        landed = self._save(sent.id, vm_state='resized', task_state=None)
+        announce('resize_finish.end', landed, move.target)
+        self._claim_source(move)
+        self._note(move, status='finished', stage=None)
+
+    def _let_go(self, move: Migration) -> None:
+        self._unclaim(move)
+        self._note(move, status='confirmed', stage=None)
+        settled = self._enter(move.server_id, move.was)
+        self._notifier.server_event('resize_confirm.end', settled, move.source)
+
+    def _claim_source(self, move: Migration) -> None:
+        self._unclaim(move)
+        self._claims(move.source)[move.id] = move.server_id
+
+    def _unclaim(self, move: Migration) -> None:
+        for host in filter(None, (move.source, move.destination)):
+            self._claims(host).pop(move.id, None)
+
+    def _start_compute(self, host: str) -> None:
+        for move in self.migrations(source=host):
+            if not move.is_evacuation:
+                if move.stage == 'midway':
+                    self._fail(move, f'{host} restarted.', midway=True)
+            elif move.stage or move.status == 'done':
+                self._claims(host).pop(move.id, None)
+                self._note(move, status='completed')
+        super()._start_compute(host)

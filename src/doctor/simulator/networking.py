@@ -88,7 +88,7 @@ class Networking:
             del self._state.loose_ports[port_id]
 
     def attach_port(self, server_id: str, **fields: Any) -> LoosePort:
-        """Give a server one more port, as Nova does. It does not move."""
+        """Give a server one more port, as Nova does."""
         own = port_of(self._state.servers[server_id])
         port = replace(
             own,

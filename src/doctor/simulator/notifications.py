@@ -24,6 +24,8 @@ _LEGACY_NAMES = {
     'live_migration_pre': 'live_migration.pre',
     'live_migration_post': 'live_migration._post',
     'live_migration_post_dest': 'live_migration.post.dest',
+    'resize_finish': 'finish_resize',
+    'resize_confirm': 'resize.confirm',
 }
 
 

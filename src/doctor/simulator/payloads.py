@@ -50,7 +50,7 @@ def legacy_action(server: Server) -> Payload:
         'os_type': None,
         'access_ip_v4': None,
         'access_ip_v6': None,
-        'metadata': {},
+        'metadata': server.metadata,
     }
 
 
@@ -128,7 +128,7 @@ def _instance(server: Server) -> Payload:
         'terminated_at': deleted_at,
         'deleted_at': deleted_at,
         'locked': False,
-        'metadata': {},
+        'metadata': server.metadata,
     }
 
 

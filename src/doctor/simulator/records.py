@@ -15,6 +15,7 @@ ZONE = 'nova'
 SERVICE_DOWN_TIME = timedelta(seconds=60)
 
 DataPlaneStatus = Literal['ACTIVE', 'DOWN']
+Stage = Literal['accepted', 'midway', 'arriving', 'confirming']
 
 
 def stable_id(kind: str, name: object) -> uuid.UUID:
@@ -49,6 +50,35 @@ IMAGE_ID = str(stable_id('image', 'default'))
 
 
 @dataclass(frozen=True)
+class Resources:
+    vcpus: int = 0
+    memory_mb: int = 0
+    disk_gb: int = 0
+
+    def __add__(self, other: 'Resources') -> 'Resources':
+        return Resources(
+            self.vcpus + other.vcpus,
+            self.memory_mb + other.memory_mb,
+            self.disk_gb + other.disk_gb,
+        )
+
+    def holds(self, other: 'Resources') -> bool:
+        return (
+            other.vcpus <= self.vcpus
+            and other.memory_mb <= self.memory_mb
+            and other.disk_gb <= self.disk_gb
+        )
+
+
+def room_for(servers: int) -> Resources:
+    sizes = FLAVOR.vcpus, FLAVOR.memory_mb, FLAVOR.root_gb
+    return Resources(*(servers * size for size in sizes))
+
+
+DEFAULT_CAPACITY = room_for(1000)
+
+
+@dataclass(frozen=True)
 class Provider:
     """A host as Placement sees it."""
 
@@ -71,6 +101,12 @@ class Service:
     forced_down: bool = False
     disabled: bool = False
     disabled_reason: str | None = None
+    booting: bool = False  # powered, but nova-compute has yet to start
+    capacity: Resources = DEFAULT_CAPACITY
+
+    @property
+    def running(self) -> bool:
+        return self.powered and not self.booting
 
     def is_up(self, now: datetime) -> bool:
         silence = now - self.last_seen_up
@@ -136,6 +172,15 @@ class Server:
     vm_state: str
     power_state: PowerState
     task_state: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    volume_backed: bool = False
+    group_id: str | None = None
+    migration_ids: tuple[str, ...] = ()  # oldest first
+
+    @property
+    def needs(self) -> Resources:
+        disk_gb = 0 if self.volume_backed else FLAVOR.root_gb
+        return Resources(FLAVOR.vcpus, FLAVOR.memory_mb, disk_gb)
 
     @property
     def deleted(self) -> bool:
@@ -154,6 +199,45 @@ class Server:
         return f'r-{self.id[:8]}'
 
 
+@dataclass(frozen=True)
+class Group:
+    id: str
+    policy: str
+    members: tuple[str, ...]
+    max_per_host: int = 1
+
+
+@dataclass(frozen=True)
+class Migration:
+    id: str
+    number: int
+    server_id: str
+    kind: str  # evacuation, live-migration or migration
+    source: str
+    was: str  # the server's vm_state when the move was asked for
+    created_at: datetime
+    updated_at: datetime
+    status: str = 'accepted'
+    stage: Stage | None = 'accepted'  # None when nothing is left to do
+    destination: str | None = None
+    failure: str | None = None
+
+    @property
+    def is_evacuation(self) -> bool:
+        return self.kind == 'evacuation'
+
+    @property
+    def is_recorded(self) -> bool:
+        # The API records an evacuation, and leaves the rest to a conductor.
+        return self.is_evacuation or self.stage != 'accepted'
+
+    @property
+    def target(self) -> str:
+        if self.destination is None:
+            raise LookupError(f'Migration {self.id} has no destination yet')
+        return self.destination
+
+
 @dataclass
 class State:
     """All that survives a restart."""
@@ -167,6 +251,11 @@ class State:
     networks: dict[str, Network] = field(default_factory=dict)  # by id
     # Each is a host, and the `configurations` of one of its agents.
     agents: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    groups: dict[str, Group] = field(default_factory=dict)  # by id
+    migrations: dict[str, Migration] = field(default_factory=dict)  # by id
+    moving: set[str] = field(default_factory=set)  # those that have a stage
+    # By host and migration: the servers that hold room there but are not.
+    claims: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def new_service(number: int, now: datetime) -> Service:

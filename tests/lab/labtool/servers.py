@@ -48,7 +48,7 @@ def compute_services(admin):
     return {service['host']: service for service in reply['services']}
 
 
-def seed(host, count, project):
+def seed(host, count, project, group=None):
     """Boot servers with a port each; return their ids once all are ACTIVE."""
     client = Client(project=project)
     image = client('glance', 'GET', f'/v2/images?name={IMAGE}')['images'][0]
@@ -68,7 +68,8 @@ def seed(host, count, project):
                 'networks': [{'uuid': network['id']}],
                 'min_count': count,
                 'max_count': count,
-            }
+            },
+            'os:scheduler_hints': {'group': group} if group else {},
         },
     )
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from doctor.simulator.actions import ConflictError
+from doctor.simulator.actions import BadRequestError, ConflictError
 from doctor.simulator.identity import Identity, Token
 
 Json = dict[str, Any]
@@ -46,6 +46,10 @@ def new_app(render_error: Callable[[int, str], Response]) -> Flask:
     def refuse_conflict(error: ConflictError) -> Response:
         return render_error(HTTPStatus.CONFLICT, str(error))
 
+    @app.errorhandler(BadRequestError)
+    def refuse_request(error: BadRequestError) -> Response:
+        return render_error(HTTPStatus.BAD_REQUEST, str(error))
+
     return app
 
 
@@ -69,23 +73,28 @@ def self_link(path: str) -> list[Json]:
     return [{'rel': 'self', 'href': request.root_url + path.lstrip('/')}]
 
 
+def whole_number(parameter: str) -> int:
+    asked = request.args.get(parameter, '0')
+    if not asked.isdecimal():
+        abort(400, f'{parameter} must be an integer of 0 or more')
+    return int(asked)
+
+
 def paginate(
     name: str,
     items: Sequence[Item],
     view: Callable[[Item], Json],
     page_size: int,
+    key: str = 'id',
 ) -> Json:
     """Show the first page of `items`, which start after the marker."""
-    asked = request.args.get('limit', '0')
-    if not asked.isdecimal():
-        abort(400, 'limit must be an integer of 0 or more')
-    limit = min(int(asked) or page_size, page_size)
+    limit = min(whole_number('limit') or page_size, page_size)
     page = [view(item) for item in items[:limit]]
     body: Json = {name: page}
     # A full page links onwards even if it happens to be the last.
     if len(page) == limit:
         query = request.args.copy()
-        query['marker'] = page[-1]['id']
+        query['marker'] = page[-1][key]
         href = f'{request.base_url}?{urlencode(list(query.items(True)))}'
         body[f'{name}_links'] = [{'rel': 'next', 'href': href}]
     return body

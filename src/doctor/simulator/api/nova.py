@@ -9,7 +9,12 @@ from flask import Flask
 from werkzeug import Response
 
 from doctor.simulator.aggregates import Aggregates
-from doctor.simulator.api import nova_aggregates, nova_hosts, nova_servers
+from doctor.simulator.api import (
+    nova_aggregates,
+    nova_hosts,
+    nova_moves,
+    nova_servers,
+)
 from doctor.simulator.api.common import (
     Json,
     json_response,
@@ -41,7 +46,7 @@ def create_app(
     cloud: Cloud, aggregates: Aggregates, identity: Identity, page_size: int
 ) -> Flask:
     app = new_app(error_response)
-    for resource in (nova_hosts, nova_servers):
+    for resource in (nova_hosts, nova_moves, nova_servers):
         routes = resource.create_routes(cloud, identity, page_size)
         app.register_blueprint(routes, url_prefix=PREFIX)
     routes = nova_aggregates.create_routes(aggregates, identity)

@@ -80,6 +80,15 @@ def create_routes(
             page_size,
         )
 
+    @routes.get('/os-hypervisors/<provider_id>')
+    def show_hypervisor(provider_id: str) -> Json:
+        require_admin(identity, 'os_compute_api:os-hypervisors:show')
+        try:
+            service = cloud.service_of_provider(provider_id)
+        except KeyError:
+            abort(404, f"Hypervisor with ID '{provider_id}' was not found.")
+        return {'hypervisor': _hypervisor_view(service, cloud.now())}
+
     return routes
 
 

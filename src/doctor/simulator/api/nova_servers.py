@@ -24,6 +24,7 @@ from doctor.simulator.records import FLAVOR, IMAGE_ID, ZONE, Server
 from doctor.simulator.times import naive, zulu
 
 _ACTION_BODY = TypeAdapter(dict[str, Any])
+_MIGRATE = 'os_compute_api:os-migrate-server'
 
 
 class _Reset(Body):
@@ -36,6 +37,11 @@ class _Reboot(Body):
     def action(self) -> actions.Action:
         hard = self.type.upper() == 'HARD'
         return actions.HARD_REBOOT if hard else actions.SOFT_REBOOT
+
+
+class _LiveMigration(Body):
+    host: None  # the simulator always lets its scheduler choose
+    block_migration: Literal['auto'] | bool
 
 
 def create_routes(
@@ -66,18 +72,18 @@ def create_routes(
     @routes.get('/servers/<server_id>')
     def show_server(server_id: str) -> Json:
         caller = authenticate(identity)
-        server = _find(cloud, server_id, caller)
+        server = find_server(cloud, server_id, caller)
         return {'server': _detail(cloud, server, caller)}
 
     @routes.delete('/servers/<server_id>')
     def delete_server(server_id: str) -> Response:
-        _find(cloud, server_id, authenticate(identity))
+        find_server(cloud, server_id, authenticate(identity))
         cloud.request(server_id, actions.DELETE)
         return Response(status=HTTPStatus.NO_CONTENT)
 
     @routes.post('/servers/<server_id>/action')
     def act(server_id: str) -> Response:
-        _find(cloud, server_id, authenticate(identity))
+        find_server(cloud, server_id, authenticate(identity))
         match _ACTION_BODY.validate_json(request.get_data()):
             case {'os-resetState': arguments}:
                 require_admin(
@@ -92,6 +98,22 @@ def create_routes(
                 cloud.request(server_id, actions.START)
             case {'os-stop': _}:
                 cloud.request(server_id, actions.STOP)
+            case {'os-migrateLive': arguments}:
+                require_admin(identity, f'{_MIGRATE}:migrate_live')
+                _LiveMigration.model_validate(arguments)
+                cloud.live_migrate(server_id)
+            case {'migrate': arguments}:
+                require_admin(identity, f'{_MIGRATE}:migrate')
+                Body.model_validate(arguments or {})
+                cloud.migrate(server_id)
+            case {'confirmResize': _}:
+                cloud.confirm(server_id)
+                return Response(status=HTTPStatus.NO_CONTENT)
+            case {'evacuate': arguments}:
+                require_admin(identity, 'os_compute_api:os-evacuate')
+                Body.model_validate(arguments)
+                cloud.evacuate(server_id)
+                return Response(status=HTTPStatus.OK)
             case body:
                 abort(400, f'There is no such action: {", ".join(body)}')
         return Response(status=HTTPStatus.ACCEPTED)
@@ -99,7 +121,7 @@ def create_routes(
     return routes
 
 
-def _find(cloud: Cloud, server_id: str, caller: Token) -> Server:
+def find_server(cloud: Cloud, server_id: str, caller: Token) -> Server:
     try:
         server = cloud.server(server_id)
     except KeyError:
@@ -174,13 +196,13 @@ def _detail(cloud: Cloud, server: Server, caller: Token) -> Json:
             'swap': 0,
             'extra_specs': {},
         },
-        'image': {'id': IMAGE_ID},
+        'image': '' if server.volume_backed else {'id': IMAGE_ID},
         'created': zulu(server.created_at),
         'updated': zulu(server.updated_at),
         'OS-SRV-USG:launched_at': naive(server.created_at),
         'os-extended-volumes:volumes_attached': [],
         'locked': False,
-        'metadata': {},
+        'metadata': server.metadata,
         'tags': [],
     }
     if caller.is_admin:

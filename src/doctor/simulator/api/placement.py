@@ -17,6 +17,7 @@ from doctor.simulator.api.common import (
     require_admin,
     self_link,
 )
+from doctor.simulator.api.placement_room import create_routes, find_provider
 from doctor.simulator.cloud import Cloud
 from doctor.simulator.identity import Identity
 from doctor.simulator.records import Provider, Service, hypervisor_name
@@ -36,6 +37,7 @@ def create_app(
     cloud: Cloud, aggregates: Aggregates, identity: Identity
 ) -> Flask:
     app = new_app(_error_response)
+    app.register_blueprint(create_routes(cloud, identity))
 
     @app.before_request
     def choose_version() -> None:
@@ -79,12 +81,12 @@ def create_app(
     @app.get('/resource_providers/<provider_id>/aggregates')
     def show_aggregates(provider_id: str) -> Json:
         admit('aggregates:list', since=versions.AGGREGATES)
-        return _aggregates_view(_find(cloud, provider_id).provider)
+        return _aggregates_view(find_provider(cloud, provider_id).provider)
 
     @app.put('/resource_providers/<provider_id>/aggregates')
     def replace_aggregates(provider_id: str) -> Json:
         admit('aggregates:update', since=versions.AGGREGATES)
-        host = _find(cloud, provider_id).host
+        host = find_provider(cloud, provider_id).host
         ids, generation = _read_aggregates(request.get_data())
         if len(set(ids)) < len(ids):
             abort(400, 'aggregates has non-unique elements')
@@ -94,7 +96,7 @@ def create_app(
     @app.get('/resource_providers/<provider_id>/traits')
     def show_traits(provider_id: str) -> Json:
         admit('traits:list', since=versions.TRAITS)
-        service = _find(cloud, provider_id)
+        service = find_provider(cloud, provider_id)
         return {
             'traits': aggregates.traits(service.host),
             'resource_provider_generation': service.provider.generation,
@@ -103,7 +105,7 @@ def create_app(
     @app.put('/resource_providers/<provider_id>/traits')
     def replace_traits(provider_id: str) -> Json:
         admit('traits:update', since=versions.TRAITS)
-        host = _find(cloud, provider_id).host
+        host = find_provider(cloud, provider_id).host
         body = _Traits.model_validate_json(request.get_data())
         aggregates.set_traits(
             host, body.traits, body.resource_provider_generation
@@ -133,13 +135,6 @@ def _error_response(status: int, message: str) -> Response:
     if status == HTTPStatus.NOT_ACCEPTABLE:
         error |= {'min_version': '1.0', 'max_version': f'1.{versions.LATEST}'}
     return json_response(status, {'errors': [error]})
-
-
-def _find(cloud: Cloud, provider_id: str) -> Service:
-    for service in cloud.services():
-        if service.provider.id == provider_id:
-            return service
-    abort(404, f'No resource provider with uuid {provider_id} found')
 
 
 def _provider_view(service: Service) -> Json:
