@@ -47,6 +47,11 @@ class Client(BaremetalCalls, BlockCalls, DomainCalls, PortCalls):
     def host(self, name: str) -> Json:
         return self._call(self._api, 'GET', f'/v1/hosts/{quoted(name)}')
 
+    def enrol(self, host: str, serial: str | None = None) -> Json:
+        """Trust the serial number that the host's BMC gives now."""
+        path = f'/v1/hosts/{quoted(host)}/enrol'
+        return self._call(self._api, 'POST', path, json={'serial': serial})
+
     def faults(
         self,
         *,

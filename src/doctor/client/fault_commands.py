@@ -47,11 +47,21 @@ class _OperatorsWord(_OnFault):
 
 
 class HostList(Calling, lister.Lister):
-    """List the compute hosts."""
+    """List the compute hosts, and why any could not be fenced."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            '--unprotected',
+            action='store_true',
+            help='only those that could not be fenced',
+        )
 
     def take_action(self, args: argparse.Namespace) -> Table:
+        hosts = self.app.client.hosts()
+        if args.unprotected:
+            hosts = [host for host in hosts if not host['protected']]
         fields = 'name', 'state', 'server_count', 'fault_id', 'aliases'
-        return table(self.app.client.hosts(), fields)
+        return table(hosts, (*fields, 'protected', 'unprotected_reason'))
 
 
 class HostShow(Calling, show.ShowOne):
@@ -65,7 +75,29 @@ class HostShow(Calling, show.ShowOne):
         lines = [
             f'{s["id"]}  {s["name"]}  {s["state"]}' for s in host['servers']
         ]
-        return record(host | {'servers': Lines(host['servers'], lines)})
+        facts = [f'{k}: {v}' for k, v in (host['bmc'] or {}).items() if v]
+        return record(
+            host
+            | {
+                'bmc': Lines(host['bmc'], facts),
+                'servers': Lines(host['servers'], lines),
+            }
+        )
+
+
+class HostEnrol(Calling, show.ShowOne):
+    """Accept the machine behind a host's BMC as that host.
+
+    This is for after its board was replaced or its BMC's address corrected.
+    If it is in fact another machine, Doctor would power that one off.
+    """
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument('host')
+        parser.add_argument('--serial', help='refuse if the BMC gives another')
+
+    def take_action(self, args: argparse.Namespace) -> Table:
+        return record(self.app.client.enrol(args.host, args.serial))
 
 
 class FaultList(Calling, lister.Lister):

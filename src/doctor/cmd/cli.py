@@ -31,6 +31,7 @@ _COMMANDS: dict[str, type[Command]] = {
     'fault list': fault_commands.FaultList,
     'fault report': fault_commands.FaultReport,
     'fault show': fault_commands.FaultShow,
+    'host enrol': fault_commands.HostEnrol,
     'host list': fault_commands.HostList,
     'host show': fault_commands.HostShow,
     'report list': fault_commands.ReportList,

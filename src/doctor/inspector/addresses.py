@@ -11,6 +11,7 @@ from doctor.core.runtime import Runtime
 from doctor.drivers import addresses, notifications
 from doctor.drivers.errors import CloudError
 from doctor.drivers.session import catalog_hosts
+from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inventory import queries, store
 
 LOG = logging.getLogger(__name__)
@@ -20,10 +21,10 @@ _RESOLVE_EVERY = 300
 
 
 class AddressFinder:
-    def __init__(self, runtime: Runtime, session: Session) -> None:
+    def __init__(self, runtime: Runtime, session: Session, bmcs: Bmcs) -> None:
         self._db = runtime.db
         self._session = session
-        self._own = _infrastructure(runtime)
+        self._own = _infrastructure(runtime) | {entry.bmc.settings.address.host for entry in bmcs}
         self._resolve_names: bool = runtime.conf.inspector.resolve_host_names
         self._version: object = None
         self._fresh_until = 0.0

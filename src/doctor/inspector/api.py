@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
+import pydantic
 import sqlalchemy as sa
 
 from doctor.core import clock
@@ -26,6 +27,8 @@ from doctor.inspector import (
     testimony,
     views,
 )
+from doctor.inspector.bmcs import enrolling
+from doctor.inspector.bmcs import queries as bmcs
 from doctor.inspector.fault import Fault, State
 from doctor.inspector.tables import faults
 from doctor.inventory import queries as inventory
@@ -45,6 +48,12 @@ class OperatorsWord(inputs.Input):
     reason: inputs.Prose | None = None
 
 
+class Enrolment(inputs.Input):
+    serial: inputs.Name | None = pydantic.Field(
+        None, description='refuse if the BMC gives another'
+    )
+
+
 class InspectorApi:
     def __init__(self, runtime: Runtime) -> None:
         self._db = runtime.db
@@ -56,6 +65,7 @@ class InspectorApi:
         table: list[tuple[str, str, Callable[..., object]]] = [
             ('GET', '/v1/hosts', self.list_hosts),
             ('GET', '/v1/hosts/<host>', self.show_host),
+            ('POST', '/v1/hosts/<host>/enrol', self.enrol),
             ('GET', '/v1/faults', self.list_faults),
             ('GET', '/v1/faults/<fault_id>', self.show_fault),
             ('POST', '/v1/faults/<fault_id>/confirm', self.confirm),
@@ -72,9 +82,10 @@ class InspectorApi:
                 connection, [h.name for h in hosts]
             )
             open_faults = queries.open_faults(connection)
+            why = bmcs.unprotected(connection, [h.name for h in hosts])
         return views.HostList(
             hosts=[
-                _summary(host, open_faults, counts.get(host.name, 0))
+                _summary(host, open_faults, counts.get(host.name, 0), why)
                 for host in hosts
             ]
         )
@@ -83,16 +94,23 @@ class InspectorApi:
         """Show a host, by any of its names, with the servers in the map."""
         caller.require(policy.READ_HOSTS)
         with self._db.read() as connection:
-            found = inventory.host(connection, self._resolve(connection, host))
-            if found is None:
-                raise NotFoundError(
-                    f'Nova has no compute host called {host!r}'
-                )
+            found = self._host(connection, host)
             servers = sorted(inventory.servers(connection, found.name))
             open_faults = queries.open_faults(connection)
+            why = bmcs.unprotected(connection, [found.name])
+            bmc = bmcs.status(connection, found.name)
+        summary = _summary(found, open_faults, len(servers), why)
         return views.HostDetail.model_validate(
-            dict(_summary(found, open_faults, len(servers)), servers=servers)
+            dict(summary, bmc=bmc, servers=servers)
         )
+
+    def enrol(self, caller: Caller, host: str, body: Enrolment) -> views.Bmc:
+        """Read the host's BMC now, and trust its serial number from now on."""
+        caller.require(policy.ENROL)
+        with self._db.read() as connection:
+            name = self._host(connection, host).name
+        status = enrolling.enrol(self._db, name, caller.name, body.serial)
+        return views.Bmc.model_validate(status)
 
     def list_faults(
         self, caller: Caller, query: FaultFilter
@@ -190,6 +208,11 @@ class InspectorApi:
         with self._db.read() as connection:
             return describing.detail(connection, _find(connection, fault_id))
 
+    def _host(self, connection: sa.Connection, name: str) -> Host:
+        if host := inventory.host(connection, self._resolve(connection, name)):
+            return host
+        raise NotFoundError(f'Nova has no compute host called {name!r}')
+
     def _resolve(self, connection: sa.Connection, name: str) -> str:
         """A name that Nova no longer knows stays as it is, for old faults."""
         hosts = self._hosts.candidates(connection, name)
@@ -225,7 +248,7 @@ def _is_anothers(tx: Transaction, host: Fault, domain: Fault) -> bool:
     return host.part_of != domain.id or held is not None
 
 
-def _summary(host: Host, faults: list[Fault], count: int) -> views.HostSummary:
+def _summary(host: Host, faults: list[Fault], count: int, unprotected: dict[str, str]) -> views.HostSummary:
     own = [fault for fault in faults if fault.host == host.name]
     outage = next((fault for fault in own if fault.rule.is_outage), None)
     return views.HostSummary(
@@ -235,4 +258,6 @@ def _summary(host: Host, faults: list[Fault], count: int) -> views.HostSummary:
         fault_id=outage.id if outage else None,
         other_fault_ids=[fault.id for fault in own if fault is not outage],
         server_count=count,
+        protected=host.name not in unprotected,
+        unprotected_reason=unprotected.get(host.name),
     )

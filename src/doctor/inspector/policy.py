@@ -7,6 +7,12 @@ READ_HOSTS = rule(
     'GET /v1/hosts',
     'GET /v1/hosts/{host}',
 )
+ENROL = rule(
+    'doctor:hosts:enrol',
+    ADMIN,
+    "Accept the machine behind a host's BMC as that host.",
+    'POST /v1/hosts/{host}/enrol',
+)
 READ_FAULTS = rule(
     'doctor:faults:get',
     ADMIN,
@@ -37,4 +43,4 @@ SILENCE = rule(
     'DELETE /v1/silences/{silence_id}',
 )
 
-RULES = [READ_HOSTS, READ_FAULTS, CONFIRM, CLEAR, READ_SILENCES, SILENCE]
+RULES = [READ_HOSTS, ENROL, READ_FAULTS, CONFIRM, CLEAR, READ_SILENCES, SILENCE]

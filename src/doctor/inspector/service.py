@@ -50,5 +50,5 @@ def parts(runtime: Runtime) -> list[Part]:
         scheduling,
         *domains.parts(runtime, session),
         Checker(runtime, nova, bmcs),
-        AddressFinder(runtime, session),
+        AddressFinder(runtime, session, bmcs),
     ]

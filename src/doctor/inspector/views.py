@@ -5,6 +5,7 @@ from typing import Literal
 
 import pydantic
 
+from doctor.drivers.bmc import Power
 from doctor.inspector.fault import State
 from doctor.inspector.links.views import AffectedPort
 from doctor.inspector.server_plan import Step
@@ -25,6 +26,8 @@ class HostSummary(View):
     fault_id: str | None
     other_fault_ids: list[str]  # open, and about less than the whole host
     server_count: int
+    protected: bool = pydantic.Field(description='its BMC could fence it')
+    unprotected_reason: str | None
 
 
 class HostList(View):
@@ -39,7 +42,21 @@ class MappedServer(View):
     task: str | None
 
 
+class Bmc(View):
+    """As of its last check."""
+
+    driver: str
+    power: Power
+    checked_at: datetime | None
+    seen_serial: str | None
+    enrolled_serial: str | None
+    enrolled_at: datetime | None
+    enrolled_by: str | None = pydantic.Field(description='if an operator did')
+    problem: str | None
+
+
 class HostDetail(HostSummary):
+    bmc: Bmc | None
     servers: list[MappedServer]
 
 

@@ -19,12 +19,11 @@ from doctor.drivers.nova import Nova
 from doctor.inspector.bmcs import queries, store
 from doctor.inspector.bmcs.pulse import Pulse, felt
 from doctor.inspector.bmcs.registry import Assignment, Bmcs
+from doctor.inspector.bmcs.tables import LEASE
 from doctor.inspector.bmcs.tables import bmcs as table
 from doctor.inventory import queries as inventory
 
 LOG = logging.getLogger(__name__)
-
-LEASE = 'bmcs'
 
 _TICK = 0.5
 _RETRY_AFTER = 30

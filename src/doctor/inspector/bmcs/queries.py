@@ -7,10 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from doctor.core.database import in_chunks
-from doctor.inspector.bmcs.tables import bmcs
+from doctor.core.leases import leases, live_holders
+from doctor.inspector.bmcs import trust
+from doctor.inspector.bmcs.tables import LEASE, bmcs
 from doctor.inspector.bmcs.trust import BmcStatus, mismatch
 
-__all__ = ['BmcStatus', 'mismatch', 'status', 'statuses']
+__all__ = ['BmcStatus', 'are_checked', 'mismatch', 'status', 'statuses', 'unprotected']
 
 _FIELDS = [c.name for c in bmcs.c if c.name in BmcStatus.__annotations__]
 
@@ -34,6 +36,25 @@ def statuses(
             fields = {field: getattr(row, field) for field in _FIELDS}
             found[row.host] = BmcStatus(**fields, twin=twins.get(row.host))
     return found
+
+
+def unprotected(
+    connection: sa.Connection, hosts: Collection[str]
+) -> dict[str, str]:
+    """Why each of the hosts that Doctor could not fence is so."""
+    known = statuses(connection, hosts)
+    stale = None if are_checked(connection) else trust.UNCHECKED
+    reasons = {h: status.problem or stale for h, status in known.items()}
+    return {
+        host: why
+        for host in hosts
+        if (why := reasons.get(host, trust.no_bmc(host)))
+    }
+
+
+def are_checked(connection: sa.Connection) -> bool:
+    holder = live_holders().where(leases.c.name == LEASE)
+    return connection.scalar(holder) is not None
 
 
 def _twins(

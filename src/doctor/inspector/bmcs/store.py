@@ -35,6 +35,8 @@ def follow(tx: Transaction, assignment: Assignment) -> None:
             update(tx, row.host, **values, **(_UNREAD if moved else {}))
     new = _UNREAD | {
         'enrolled_serial': None,
+        'enrolled_at': None,
+        'enrolled_by': None,
         'serial_is_configured': False,
         'asked': 0,
         'answered': 0,
@@ -54,7 +56,7 @@ def save_check(
     update(tx, host, error=None, power=power, seen_serial=serial)
     unenrolled = bmcs.update().filter_by(host=host, enrolled_serial=None)
     return bool(serial) and tx.changes(
-        unenrolled.values(enrolled_serial=serial)
+        unenrolled.values(enrolled_serial=serial, enrolled_at=clock.now())
     )
 
 
@@ -67,10 +69,14 @@ def _named(entry: Entry) -> dict[str, Any]:
 
 
 def _configured(entry: Entry) -> dict[str, Any]:
-    stated = {'enrolled_serial': entry.serial} if entry.serial else {}
+    stated = {
+        'enrolled_serial': entry.serial,
+        'enrolled_at': None,
+        'enrolled_by': None,
+    }
     return {
         **_named(entry),
-        **stated,
+        **(stated if entry.serial else {}),
         'target': entry.target,
         'unclear': None,
         'serial_is_configured': bool(entry.serial),

@@ -1,4 +1,4 @@
-"""What is known of each BMC. No address or login is stored."""
+"""What is known of each BMC. No login is stored."""
 
 import sqlalchemy as sa
 
@@ -15,6 +15,9 @@ from doctor.core.schema import (
 )
 from doctor.drivers.bmc import Power
 
+# Its holder keeps the rows up to date.
+LEASE = 'bmcs'
+
 bmcs = table(
     'bmcs',
     key('host', Name),
@@ -26,6 +29,8 @@ bmcs = table(
     required('serial_is_configured', sa.Boolean),
     # What is trusted
     optional('enrolled_serial', Name),
+    optional('enrolled_at', Time),
+    optional('enrolled_by', Name),  # if an operator did
     optional('disproved_at', Time),  # it read off while the host lived
     # The last check
     optional('checked_at', Time),

@@ -6,6 +6,8 @@ from datetime import datetime
 from doctor.drivers.bmc import Power, Reading, identify
 from doctor.inspector.bmcs.options import PREFIX
 
+UNCHECKED = 'no doctor-inspector that knows the BMCs is running'
+
 
 @dataclass(frozen=True)
 class BmcStatus:
@@ -21,6 +23,8 @@ class BmcStatus:
     unclear: str | None = None
     twin: str | None = None  # another host with this BMC or serial number
     disproved_at: datetime | None = None
+    enrolled_at: datetime | None = None
+    enrolled_by: str | None = None
 
     @property
     def section(self) -> str:
@@ -31,10 +35,8 @@ class BmcStatus:
         """Why the host could not be fenced, as of the last check."""
         if unfit := _unfit(self):
             return unfit
-        if self.checked_at is None:
-            return 'the BMC has not been read yet; doctor-inspector does that'
-        if self.error:
-            return f'the BMC in {self.section} cannot be read: {self.error}'
+        if unread := _unread(self):
+            return unread
         if other := _other_machine(self, self.seen_serial):
             return other
         if self.power is Power.UNKNOWN:
@@ -50,6 +52,40 @@ def mismatch(status: BmcStatus | None, reading: Reading) -> str | None:
     if status is None:
         return 'the BMC is not enrolled yet; doctor-inspector does that'
     return _unfit(status) or _other_machine(status, identify(reading.serial))
+
+
+def no_bmc(host: str) -> str:
+    return f'it has no BMC; give doctor-inspector a section [{PREFIX}{host}]'
+
+
+def why_not_enrol(status: BmcStatus, expected: str | None) -> str | None:
+    """Why the last reading cannot be trusted from now on."""
+    if why := status.unclear or _unread(status):
+        return why
+    seen = status.seen_serial
+    if expected is not None and not (seen and seen == identify(expected)):
+        return f'{_gives(seen)}, not {expected}'
+    if status.serial_is_configured and seen != status.enrolled_serial:
+        return _other_machine(status, seen)
+    if status.disproved_at and status.power is not Power.ON:
+        return (
+            f'the BMC read off while {status.host} ran, and does not read on '
+            f'now; correct address in {status.section}, or start the host'
+        )
+    return None
+
+
+def _unread(status: BmcStatus) -> str | None:
+    if status.checked_at is None:
+        return 'the BMC has not been read yet; doctor-inspector does that'
+    if status.error:
+        return f'the BMC in {status.section} cannot be read: {status.error}'
+    return None
+
+
+def _gives(serial: str | None) -> str:
+    given = f'the serial number {serial}' if serial else 'no serial number'
+    return f'the BMC gives {given}'
 
 
 def _unfit(status: BmcStatus) -> str | None:
@@ -79,8 +115,7 @@ def _other_machine(status: BmcStatus, serial: str | None) -> str | None:
         return f'the serial number {serial} is not enrolled yet; {accept}'
     if status.serial_is_configured:
         accept = 'change serial there'
-    given = f'the serial number {serial}' if serial else 'no serial number'
     return (
-        f'the BMC gives {given}, but {enrolled} is enrolled; correct address '
+        f'{_gives(serial)}, but {enrolled} is enrolled; correct address '
         f'in {status.section} or, if the board was replaced, {accept}'
     )

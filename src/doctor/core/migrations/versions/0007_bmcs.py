@@ -23,6 +23,8 @@ def upgrade() -> None:
         optional('unclear', TEXT),
         required('serial_is_configured', sa.Boolean()),
         optional('enrolled_serial', sa.String(255)),
+        optional('enrolled_at', TIME),
+        optional('enrolled_by', sa.String(255)),
         optional('disproved_at', TIME),
         optional('checked_at', TIME),
         optional('error', TEXT),
