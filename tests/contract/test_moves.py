@@ -107,6 +107,12 @@ def test_a_server_moves_live_and_then_cold(cloud, nova, moves, server_id):
     assert (confirmed.id, confirmed.status) == (cold.id, 'confirmed')
     wait_for_state(nova, server_id, 'active')
     assert moves.migrations(server_id) == [confirmed, live]
+    hour = timedelta(hours=1)
+    between = moves.migrations_at(live.destination, live.created_at - hour)
+    assert {confirmed, live} <= set(between)
+    assert all(live.destination in (m.source, m.destination) for m in between)
+    assert moves.migrations_at(live.destination, live.created_at + hour) == []
+    assert moves.groups_of([server_id]) == []
     assert moves.why_failed(server_id) is None
 
 
@@ -114,6 +120,7 @@ def test_hard_affinity_leaves_no_valid_host(cloud, nova, moves, rooms, pair):
     server_id = min(pair.members)
     servers = [nova.get_server(id) for id in pair.members]
     assert pair in moves.groups()
+    assert moves.groups_of([NO_SUCH_ID, *pair.members]) == [pair]
     assert rooms.misfits(servers, [cloud.host], [pair], {}) == servers
 
     for call in (moves.live_migrate, moves.migrate):

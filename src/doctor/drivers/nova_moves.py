@@ -1,6 +1,6 @@
 """Nova: moving servers to other hosts, and how each move went."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -96,6 +96,11 @@ class Moves(NovaApi):
         """Newest first. Those in a cell that is down are missing."""
         return self._migrations(instance_uuid=server_id)
 
+    def migrations_at(self, host: str, since: datetime) -> list[Migration]:
+        """Those from or to a host that have changed since a moment."""
+        changed = {'changes-since': since.isoformat(timespec='seconds')}
+        return self._migrations(host=host, **changed)
+
     def evacuations_from(self, host: str) -> list[Migration]:
         """Newest first, those of earlier failures included."""
         return self._migrations(
@@ -128,6 +133,19 @@ class Moves(NovaApi):
             )['server_groups']:
                 found += map(_parse_group, page)
         return found
+
+    def groups_of(self, server_ids: Iterable[str]) -> list[Group]:
+        """A request for each server and group, however large the cloud."""
+        found: dict[str, Group] = {}
+        with calling_nova():
+            for server_id in server_ids:
+                if any(server_id in each.members for each in found.values()):
+                    continue  # a server is in one group at most
+                shown = self._show_server(server_id)
+                for id in shown[1]['server_groups'] if shown else ():
+                    if body := self._find(f'/os-server-groups/{id}', id):
+                        found[id] = _parse_group(body['server_group'])
+        return list(found.values())
 
     def guests(self, host: str) -> list[Guest]:
         """Servers in a cell that is down are missing."""

@@ -66,6 +66,18 @@ class Identity:
         self._lock = threading.Lock()
         self._tokens: dict[str, Token] = {}  # oldest first
         self._endpoints: dict[str, str] = {}
+        self._granted: set[tuple[str, str]] = set()
+
+    def grant(self, role: str, project_id: str) -> None:
+        """To a user who never logs in, so that no token shows it."""
+        with self._lock:
+            self._granted.add((role, project_id))
+
+    def assignments(self) -> set[tuple[str, str]]:
+        """Each is a role, and a project on which somebody holds it."""
+        own = {(r, a.project_id) for a in ACCOUNTS.values() for r in a.roles}
+        with self._lock:
+            return own | self._granted
 
     def issue(self, account: Account, method: str, scoped: bool) -> Token:
         now = datetime.now(UTC).replace(microsecond=0)

@@ -140,6 +140,10 @@ class Simulator:
     def project_id(self, name: str) -> str:
         return ACCOUNTS[name].project_id
 
+    def grant_role(self, role: str, name: str) -> None:
+        """Let somebody hold a role, new if need be, on an account's project."""
+        self._identity.grant(role, self.project_id(name))
+
     def register_endpoint(self, service_type: str, url: str) -> None:
         """Add a service to the catalog of tokens issued from now on."""
         self._identity.register_endpoint(service_type, url)

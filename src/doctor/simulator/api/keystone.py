@@ -1,4 +1,4 @@
-"""Keystone v3: discovery, logging in and checking tokens."""
+"""Keystone v3: discovery, logging in, checking tokens, and roles."""
 
 from http import HTTPStatus
 from typing import NoReturn
@@ -12,6 +12,7 @@ from doctor.simulator.api.common import (
     authenticate,
     json_response,
     new_app,
+    require_admin,
     self_link,
 )
 from doctor.simulator.identity import (
@@ -103,6 +104,31 @@ def create_app(identity: Identity) -> Flask:
         if not caller.is_admin and caller.account != token.account:
             abort(403, 'You are not authorized to validate this token.')
         return _token_response(HTTPStatus.OK, identity, token)
+
+    @app.get('/v3/roles')
+    def list_roles() -> Json:
+        require_admin(identity, 'identity:list_roles')
+        names = {role for role, _ in identity.assignments()}
+        return {
+            'roles': [
+                {'id': stable_id('role', name).hex, 'name': name}
+                for name in sorted(names)
+                if request.args.get('name', name).lower() == name.lower()
+            ]
+        }
+
+    @app.get('/v3/role_assignments')
+    def list_assignments() -> Json:
+        require_admin(identity, 'identity:list_role_assignments')
+        held = [(stable_id('role', r).hex, p) for r, p in identity.assignments()]
+        return {
+            'role_assignments': [
+                {'role': {'id': role}, 'scope': {'project': {'id': project}}}
+                for role, project in sorted(held)
+                if request.args.get('role.id', role) == role
+                and request.args.get('scope.project.id', project) == project
+            ]
+        }
 
     return app
 

@@ -1,5 +1,7 @@
 """Nova's migration records, instance actions and server groups."""
 
+from datetime import datetime
+
 from flask import Blueprint, abort, request
 
 from doctor.simulator.actions import MOVES
@@ -27,13 +29,16 @@ def create_routes(
     def list_migrations() -> Json:
         require_admin(identity, 'os_compute_api:os-migrations:index')
         query = request.args
+        since = query.get('changes-since')
         found = cloud.migrations(
             query.get('instance_uuid'), query.get('source_compute')
         )
         matching = [
             each
             for each in after_marker(found[::-1], lambda each: each.id)
-            if query.get('migration_type', each.kind) == each.kind
+            if query.get('host', each.source) in (each.source, each.destination)
+            and (not since or each.updated_at >= datetime.fromisoformat(since))
+            and query.get('migration_type', each.kind) == each.kind
             and query.get('status', each.status) == each.status
         ]
         return paginate(
@@ -71,6 +76,16 @@ def create_routes(
         limit = min(whole_number('limit') or page_size, page_size)
         page = groups[whole_number('offset') :][:limit]
         return {'server_groups': [_group_view(cloud, each) for each in page]}
+
+    @routes.get('/os-server-groups/<group_id>')
+    def show_group(group_id: str) -> Json:
+        caller = authenticate(identity)
+        for group in cloud.groups():
+            if group.id == group_id and caller.may_see(
+                _owner(cloud, group) or ''
+            ):
+                return {'server_group': _group_view(cloud, group)}
+        abort(404, f'Instance group {group_id} could not be found.')
 
     return routes
 

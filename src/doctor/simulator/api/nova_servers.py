@@ -73,7 +73,8 @@ def create_routes(
     def show_server(server_id: str) -> Json:
         caller = authenticate(identity)
         server = find_server(cloud, server_id, caller)
-        return {'server': _detail(cloud, server, caller)}
+        groups = {'server_groups': list(filter(None, [server.group_id]))}
+        return {'server': _detail(cloud, server, caller) | groups}
 
     @routes.delete('/servers/<server_id>')
     def delete_server(server_id: str) -> Response:
