@@ -58,8 +58,14 @@ def notifications():
         cloud = simulator.cloud
         server = cloud.boot('tenant-a', 'compute1')
         cloud.move(server.id, 'compute2')
+        cloud.migrate(server.id)
+        cloud.finish_moves()
+        cloud.confirm(server.id)
+        cloud.finish_moves()
         cloud.delete(server.id)
         cloud.update_service('compute1', forced_down=True)
+        cloud.evacuate(cloud.servers('compute1')[0].id)
+        cloud.finish_moves()
         cloud.reset_state(cloud.servers('compute1')[0].id, 'error')
 
     def reset_has_arrived():
@@ -79,15 +85,25 @@ def notifications():
     [
         'nova-legacy/compute.instance.create.end',
         'nova-legacy/compute.instance.delete.end',
+        'nova-legacy/compute.instance.evacuate',
+        'nova-legacy/compute.instance.finish_resize.end',
         'nova-legacy/compute.instance.live_migration._post.end',
         'nova-legacy/compute.instance.live_migration.post.dest.end',
         'nova-legacy/compute.instance.live_migration.pre.end',
+        'nova-legacy/compute.instance.rebuild.end',
+        'nova-legacy/compute.instance.resize.confirm.end',
+        'nova-legacy/compute.instance.resize.end',
         'nova-legacy/compute.instance.update--error',
         'nova-versioned/instance.create.end',
         'nova-versioned/instance.delete.end',
+        'nova-versioned/instance.evacuate',
         'nova-versioned/instance.live_migration_post.end',
         'nova-versioned/instance.live_migration_post_dest.end',
         'nova-versioned/instance.live_migration_pre.end',
+        'nova-versioned/instance.rebuild.end',
+        'nova-versioned/instance.resize.end',
+        'nova-versioned/instance.resize_confirm.end',
+        'nova-versioned/instance.resize_finish.end',
         'nova-versioned/instance.update--error',
         'nova-versioned/service.update--forced-down',
     ],

@@ -112,6 +112,7 @@ class Notifier:
     ) -> None:
         action, dot, phase = event.partition('.')
         legacy_event = _LEGACY_NAMES.get(action, action) + dot + phase
+        binary = 'nova-api' if event == 'evacuate' else 'nova-compute'
         context = new_context()
         self._enqueue(
             LEGACY_TOPIC,
@@ -123,7 +124,7 @@ class Notifier:
         self._enqueue(
             VERSIONED_TOPIC,
             f'instance.{event}',
-            f'nova-compute:{publisher}',
+            f'{binary}:{publisher}',
             versioned,
             context,
         )
