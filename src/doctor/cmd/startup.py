@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from oslo_config import cfg
 from oslo_log import log
 
-from doctor.core import database
+from doctor.core import config, database
 from doctor.core.config import ConfigError
 
 
@@ -23,7 +23,7 @@ def checked(program: str) -> Iterator[None]:
     try:
         yield
     except (ConfigError, cfg.Error) as error:
-        sys.exit(f'{program}: {" ".join(str(error).split())}')
+        sys.exit(f'{program}: {config.describe(error)}')
     except sa.exc.OperationalError as error:
         problem = ConfigError(
             'database', 'connection', database.describe(error)

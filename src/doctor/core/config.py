@@ -46,6 +46,15 @@ class ConfigError(Exception):
         super().__init__(f'[{section}] {option}: {problem}')
 
 
+def describe(error: BaseException) -> str:
+    """One line, without oslo.config's quotes of what may be a password."""
+    if isinstance(error, cfg.NoSuchOptError):
+        return 'a $ in a value starts a variable; write $$ for the sign itself'
+    if isinstance(cause := error.__context__, cfg.ParseError):
+        return f'{cause.filename}, line {cause.lineno}: {cause.msg}'
+    return ' '.join(str(error).split())
+
+
 def register(conf: cfg.ConfigOpts, sections: Sections) -> None:
     for section, options in sections.items():
         group = None if section == 'DEFAULT' else section
@@ -74,7 +83,10 @@ def check_spelling(conf: cfg.ConfigOpts, sections: Collection[str]) -> None:
             for option in written.get(section, {}).keys() - known:
                 close = difflib.get_close_matches(option.lower(), known, n=1)
                 hint = f'; did you mean {close[0]}?' if close else ''
-                raise ConfigError(section, option, f'no such option{hint}')
+                # If its = was left out, the rest is a part of the value.
+                word, *rest = option.split()
+                shown = f'{word} ...' if rest else word
+                raise ConfigError(section, shown, f'no such option{hint}')
 
 
 def _check_section(name: str, sections: Collection[str]) -> None:
@@ -88,9 +100,8 @@ def _read(values: Mapping[str, object], section: str, option: str) -> object:
     try:
         value = values[option]
     except (cfg.Error, ValueError) as error:
-        raise ConfigError(
-            section, option, error.__context__ or error
-        ) from None
+        problem = describe(error.__context__ or error)
+        raise ConfigError(section, option, problem) from None
     if isinstance(value, float) and not math.isfinite(value):
         raise ConfigError(section, option, 'must be a finite number')
     return value

@@ -149,6 +149,8 @@ def _parse_url(text: str) -> sa.URL:
         raise _bad_url('not a database URL') from None
     if driver not in _DRIVERS:
         raise _bad_url(f'{driver} is not one of {", ".join(_DRIVERS)}')
+    if '@' in (url.host or ''):  # errors would show it as the host's name
+        raise _bad_url('write the @ in its password as %40')
     if driver.startswith('sqlite') and url.database in (None, '', ':memory:'):
         raise _bad_url('SQLite needs a file')
     return url

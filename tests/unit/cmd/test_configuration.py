@@ -62,6 +62,28 @@ def complaint(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ('text', 'hint'),
+    [
+        ('[service_credentials]\npassword = a$hunter2', 'write $$'),
+        ('[keystone_authtoken]\npassword = a$hunter2', 'write $$'),
+        ('[database]\nconnection = mysql://a:b$hunter2@c/d', 'write $$'),
+        ('[database]\nconnection = mysql+pymysql://a:b@hunter2@c/d', '%40'),
+        ('[bmc]\npassword hunter2', 'line 2'),
+        ('[bmc]\npassword hunter2=', 'did you mean password?'),
+    ],
+)
+def test_a_mistyped_password_is_not_quoted(
+    complaint, config_file, tmp_path, text, hint
+):
+    folder = tmp_path / 'conf.d'
+    folder.mkdir()
+    Path(config_file().partition('=')[2]).rename(folder / '1.conf')
+    (folder / '2.conf').write_text(text)
+
+    assert hint in complaint(f'--config-dir={folder}')
+
+
+@pytest.mark.parametrize(
     ('section', 'option', 'value'),
     [
         ('DEFAULT', 'transport_url', f'pigeon://{CLOSED}'),
