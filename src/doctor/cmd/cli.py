@@ -16,9 +16,10 @@ from doctor.client import (
     port_commands,
     silence_commands,
 )
-from doctor.cmd import local_commands
+from doctor.cmd import check_command, local_commands
 
 _COMMANDS: dict[str, type[Command]] = {
+    'check': check_command.CheckCommand,
     'demo': local_commands.DemoCommand,
     'sandbox': local_commands.SandboxCommand,
     'serve': local_commands.ServeCommand,

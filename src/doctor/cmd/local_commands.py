@@ -23,7 +23,7 @@ class ServeCommand(Command):
 
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
-        _add_config_file(parser, 'default: /etc/doctor/doctor.conf')
+        add_config_file(parser, 'default: /etc/doctor/doctor.conf')
         return parser
 
     def take_action(self, args: argparse.Namespace) -> None:
@@ -51,11 +51,11 @@ class SandboxCommand(Command):
     def get_parser(self, prog_name: str) -> Any:
         parser = super().get_parser(prog_name)
         parser.add_argument(
-            '--hosts', type=_within(1, _MAX_HOSTS), default=3, metavar='N'
+            '--hosts', type=within(1, _MAX_HOSTS), default=3, metavar='N'
         )
         parser.add_argument(
             '--servers-per-host',
-            type=_within(0, _MAX_SERVERS_PER_HOST),
+            type=within(0, _MAX_SERVERS_PER_HOST),
             default=4,
             metavar='M',
         )
@@ -66,7 +66,7 @@ class SandboxCommand(Command):
             help='keep the database, the cloud and the log here, and go on '
             'from them next time',
         )
-        _add_config_file(parser, "read after the sandbox's own settings")
+        add_config_file(parser, "read after the sandbox's own settings")
         parser.add_argument(
             '-f', '--format', choices=['text', 'json'], default='text'
         )
@@ -99,7 +99,7 @@ def _sandbox(
     return sandbox
 
 
-def _add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
+def add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
     parser.add_argument(
         '--config-file',
         action='append',
@@ -109,7 +109,7 @@ def _add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
     )
 
 
-def _within(low: int, high: int) -> Any:
+def within(low: int, high: int) -> Any:
     def count(text: str) -> int:
         if not low <= int(text) <= high:
             raise argparse.ArgumentTypeError(f'must be from {low} to {high}')

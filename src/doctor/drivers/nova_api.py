@@ -61,8 +61,8 @@ class NovaApi:
                 return None
             raise  # a proxy's 404, which says nothing about it
 
-    def _list_servers(self, host: str | None) -> Iterator[tuple[Server, Json]]:
-        query = {'all_tenants': '1'}
+    def _list_servers(self, host: str | None, **query: str) -> Iterator[tuple[Server, Json]]:
+        query['all_tenants'] = '1'
         if host is not None:
             query['host'] = host
         for item in self._list('/servers/detail', 'servers', **query):

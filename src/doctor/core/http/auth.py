@@ -112,6 +112,13 @@ class Keystone:
             problem = ' '.join(str(error).split())
             raise ConfigError('oslo_policy', 'policy_file', problem) from None
 
+    @property
+    def session(self) -> Any:
+        """The account and the TLS settings with which it validates."""
+        session = self._middleware._session
+        session.auth = self._middleware._auth
+        return session
+
     def identify(self) -> Caller:
         if not self._slots.acquire(blocking=False):
             raise UnavailableError('too many tokens are waiting for Keystone')

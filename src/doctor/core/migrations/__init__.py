@@ -25,8 +25,14 @@ def version(db: Database) -> str | None:
         return MigrationContext.configure(connection).get_current_revision()
 
 
+def versions() -> list[str]:
+    """All that this Doctor knows, newest first."""
+    scripts = ScriptDirectory.from_config(_config()).walk_revisions()
+    return [script.revision for script in scripts]
+
+
 def require_current(db: Database) -> None:
-    wanted = ScriptDirectory.from_config(_config()).get_current_head()
+    wanted = versions()[0]
     if (found := version(db)) != wanted:
         raise ConfigError(
             'database',

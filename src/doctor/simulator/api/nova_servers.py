@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any, Literal
 
@@ -155,6 +156,11 @@ def _search(cloud: Cloud, caller: Token) -> list[Server]:
         marker = cloud.server(query['marker']) if 'marker' in query else None
     except KeyError:
         abort(400, f'marker [{query["marker"]}] not found')
+    try:  # Nova would add the servers that were deleted since
+        since = datetime.fromisoformat(query.get('changes-since', '0001-01-01'))
+    except ValueError:
+        abort(400, 'changes-since is not a time')
+    since = since.replace(tzinfo=since.tzinfo or UTC)
     return [
         server
         for server in reversed(cloud.servers(host))
@@ -163,6 +169,7 @@ def _search(cloud: Cloud, caller: Token) -> list[Server]:
         and server.vm_state != 'soft-delete'
         and (not statuses or actions.status_of(server) in statuses)
         and name.search(server.name)
+        and server.updated_at >= since
     ]
 
 

@@ -1,0 +1,1 @@
+"""`doctor check`: trying all that the services need, and changing nothing."""

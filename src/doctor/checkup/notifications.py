@@ -1,0 +1,131 @@
+"""Whether Nova's notifications reach Doctor.
+
+Nova shows no settings, and no read makes it send one. So this listens, and
+sets what it hears against what Nova says has changed meanwhile.
+"""
+
+import time
+from datetime import timedelta
+
+from oslo_config import cfg
+
+from doctor.checkup import bus
+from doctor.checkup.finding import Finding, failed, misconfigured, ok, unknown
+from doctor.core import local_transport
+from doctor.core.config import ConfigError
+from doctor.drivers import broker
+from doctor.drivers.errors import CloudError
+from doctor.drivers.nova_facts import NovaFacts
+
+CHECK = 'nova notifications'
+
+EXCHANGE = 'nova'
+_URL = '[nova] notification_transport_url'
+_UPDATES = ('compute.instance.update', 'instance.update')
+_ASK_EVERY = 1
+_LONGEST_WAY = 3  # seconds from Nova's database to the broker
+_EVERYWHERE = 'for nova-api, every nova-conductor and every nova-compute'
+_TURN_ON = (
+    f'set [oslo_messaging_notifications] driver = messagingv2 {_EVERYWHERE}, '
+    f'or correct {_URL} and notification_topics'
+)
+_TRY_AGAIN = (
+    'run `doctor check --listen 60`, and meanwhile change a server, as by '
+    '`openstack server set --property checked=yes SERVER`'
+)
+
+
+def check(
+    conf: cfg.ConfigOpts, nova: NovaFacts | None, seconds: float
+) -> Finding:
+    if conf.nova.notification_transport_url.startswith(local_transport.SCHEME):
+        detail = 'Doctor would listen on its in-process bus'
+        return failed(CHECK, detail, f"set {_URL} to Nova's broker")
+    try:
+        nodes = broker.nodes(conf, 'nova', 'notification_transport_url')
+    except ConfigError as error:
+        return misconfigured(CHECK, error)
+    keys = [f'{topic}.info' for topic in conf.nova.notification_topics]
+    finding = bus.not_rabbit(CHECK)
+    for node in nodes:
+        try:
+            with node.connect() as connected:
+                return _examine(connected, keys, nova, seconds)
+        except broker.BrokerError as error:
+            finding = bus.out_of_reach(CHECK, node, error, _URL)
+    return finding
+
+
+def _examine(
+    connected: broker.Broker,
+    keys: list[str],
+    nova: NovaFacts | None,
+    seconds: float,
+) -> Finding:
+    if not connected.has_exchange(EXCHANGE):
+        return failed(CHECK, 'Nova has never used this broker', _TURN_ON)
+    if difference := connected.disagreement(EXCHANGE):
+        return bus.other_settings(CHECK, difference, "Nova's")
+    connected.overhear(EXCHANGE, keys)
+    ear = _Ear(connected)
+    try:
+        changed = _wait_for_change(ear, nova, seconds)
+    except CloudError as error:
+        detail = f'cannot ask Nova what has changed: {error}'
+        return unknown(CHECK, detail, 'check again once Nova answers')
+    if changed:
+        ear.listen(_LONGEST_WAY)
+    if ear.update:
+        return ok(CHECK, f'heard {ear.update}')
+    if changed and ear.others:
+        return failed(
+            CHECK,
+            f'server {changed} changed, and Nova sent {min(ear.others)} but '
+            'no update',
+            'set [notifications] notify_on_state_change = vm_and_task_state '
+            + _EVERYWHERE,
+        )
+    if changed:
+        return failed(
+            CHECK,
+            f'server {changed} changed, and nothing was heard',
+            f'{_TURN_ON}; and set [notifications] notify_on_state_change',
+        )
+    # Whoever sends on a topic first makes the queue of that name.
+    if not ear.others and not any(map(connected.has_queue, keys)):
+        detail = f'the broker has no trace of {" or ".join(keys) or "a topic"}'
+        return failed(CHECK, detail, f'{_TURN_ON}; then {_TRY_AGAIN}')
+    why = 'no server changed' if nova else 'Nova could not be asked why'
+    detail = f'no update was heard in {seconds:g} s, and {why}'
+    return unknown(CHECK, detail, _TRY_AGAIN)
+
+
+class _Ear:
+    def __init__(self, connected: broker.Broker) -> None:
+        self.update: str | None = None
+        self.others: set[str] = set()
+        self._broker = connected
+
+    def listen(self, seconds: float) -> None:
+        """For so long, or until an update comes."""
+        end = time.monotonic() + seconds
+        while not self.update and (left := end - time.monotonic()) > 0:
+            event_type = self._broker.next_event_type(left)
+            if event_type in _UPDATES:
+                self.update = event_type
+            elif event_type:
+                self.others.add(event_type)
+
+
+def _wait_for_change(
+    ear: _Ear, nova: NovaFacts | None, seconds: float
+) -> str | None:
+    """The id of a server whose update should have been heard."""
+    # In whole seconds, only the next is surely after the listening began.
+    since = nova and nova.now() + timedelta(seconds=1)
+    end = time.monotonic() + seconds
+    while not ear.update and (left := end - time.monotonic()) > 0:
+        ear.listen(min(left, _ASK_EVERY))
+        if nova and since and (changed := nova.changed_since(since)):
+            return changed
+    return None
