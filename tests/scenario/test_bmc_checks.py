@@ -1,18 +1,25 @@
 """BMCs are enrolled, and a bad one is found before it is needed."""
 
+import json
+import logging
+import subprocess
+
 import pytest
 
 from doctor.client import ClientError
 from doctor.inventory import queries as inventory
-from tests.support import servers
+from doctor.simulator.api import redfish
+from tests.support import bmcs, servers
+from tests.support.deployment import BIN
 from tests.support.simulated_bmcs import (
     bmc_sections,
     commands_to,
     start_with_bmcs,
+    wait_until_enrolled,
 )
 from tests.support.waiting import wait_until
 
-OFTEN = {'check_interval': 0.05}
+OFTEN = {'check_interval': 0.2}
 
 
 def reasons(world):
@@ -68,8 +75,26 @@ def test_another_serial_number_needs_an_operators_word(make_world, database):
     assert world.operator.host('compute1')['protected']
 
 
+def test_an_operator_lists_and_enrols_by_command(idle):
+    world = start_with_bmcs(idle, 'compute1', 'compute2')
+    login = world.sim.credentials('admin')
+
+    def doctor(*arguments):
+        return subprocess.check_output(
+            [BIN / 'doctor', 'host', *arguments, '-f', 'json'],
+            env={f'OS_{name.upper()}': login[name] for name in login},
+        )
+
+    world.sim.bmcs['compute2'].serial = 'SN-NEW'
+
+    (host,) = json.loads(doctor('list', '--unprotected'))
+    assert '[bmc:compute3]' in host['unprotected_reason']
+    bmc = json.loads(doctor('enrol', 'compute2', '--serial', 'SN-NEW'))
+    assert (bmc['enrolled_serial'], bmc['problem']) == ('SN-NEW', None)
+
+
 def test_a_refused_enrolment_changes_nothing(idle):
-    world = start_with_bmcs(idle, 'compute1', **OFTEN)
+    world = start_with_bmcs(idle, 'compute1')
     world.sim.bmcs['compute1'].serial = 'SN-NEW'
 
     for user, host, body, status, words in (
@@ -136,3 +161,33 @@ def test_webhooks_are_kept_from_the_bmcs(idle):
             return inventory.addresses(connection).get('127.0.0.77')
 
     assert wait_until(kept_from) == ['127.0.0.77']
+
+
+def test_no_password_reaches_a_log_a_reply_or_the_database(
+    idle, tmp_path, caplog
+):
+    world = idle
+    caplog.set_level(logging.DEBUG)
+    sections = bmc_sections(world.sim)
+    sections['bmc:compute2'] |= {'password': 'hunter3'}
+    sections['bmc:compute3'] = world.enter_context(
+        bmcs.IpmiSim(tmp_path)
+    ).section
+    world.doctor.configure(**sections)
+    world.doctor.start()
+    wait_until_enrolled(world, 'compute1', 'compute3')
+    wait_for_reason(world, 'compute2', 'check username and password')
+
+    refusal = world.call('admin', 'POST', '/v1/hosts/compute2/enrol')
+    shown = [world.operator.host(host) for host in world.sim.bmcs]
+
+    stored = b''.join(f.read_bytes() for f in tmp_path.glob('doctor.sqlite*'))
+    for text in (
+        caplog.text,
+        refusal.text,
+        json.dumps(shown),
+        stored.decode('latin-1'),
+    ):
+        assert 'check username and password' in text
+        assert 'hunter' not in text
+        assert redfish.PASSWORD not in text

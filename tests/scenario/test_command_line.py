@@ -106,6 +106,7 @@ def test_an_operator_sees_a_fault_through(box, receiver):
     (fault,) = box.json('fault', 'list', '--open', '--host', 'compute1')
     host = box.json('host', 'list')[0]
     assert (host['state'], host['fault_id']) == ('awaiting_fence', fault['id'])
+    assert 'it has no BMC' in host['unprotected_reason']
     confirmed = box.json(
         'fault', 'confirm', fault['id'], '--reason', 'I looked'
     )

@@ -31,17 +31,20 @@ _HALF_READ = re.compile(
 )
 _NO_GUID = re.compile(r'cmd=0x37 rsp=0x(?!c0|c3)')  # neither busy nor late
 _CAUSES = {
+    'Get Auth Capabilities error': (
+        'no answer; check address, the network, and that IPMI over LAN is on'
+    ),
     'RAKP 2 HMAC is invalid|unauthorized name': (
         'it refuses the login; check username and password'
     ),
     'cipher suite|invalid \\w+ algorithm': (
         'it refuses the cipher suite; set cipher_suite, usually to 3 or 17'
     ),
-    '(?i:privilege level.* failed|unauthorized role|insufficient privilege)': (
+    # Not any mention: ipmitool's own probes are refused in a good session.
+    'Level to OPERATOR failed|unauthorized role|failed: Insufficient priv': (
         "it refuses the operator's privilege; check the account"
     ),
 }
-_SILENT = 'Get Auth Capabilities error'
 
 
 class _Known(NamedTuple):
@@ -106,8 +109,6 @@ class Ipmi(Bmc):
         return output
 
     def _failure(self, output: str) -> BmcError:
-        if _SILENT in output:
-            return no_answer(self.settings)
         for sign, cause in _CAUSES.items():
             if re.search(sign, output):
                 return BmcError(cause)

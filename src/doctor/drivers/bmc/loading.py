@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -21,7 +22,7 @@ T = TypeVar('T')
 
 def load(settings: Settings) -> Bmc:
     """Raises `SettingError`."""
-    installed = _installed()
+    installed = _installed(*sys.path)
     if settings.driver not in installed:
         names = ', '.join(sorted(installed))
         raise SettingError('driver', f'must be one of {names}')
@@ -37,8 +38,8 @@ def load(settings: Settings) -> Bmc:
     raise SettingError(option, settings.censored(problem))
 
 
-@functools.cache
-def _installed() -> dict[str, importlib.metadata.EntryPoint]:
+@functools.cache  # the search is slow, and BMCs are many
+def _installed(*path: str) -> dict[str, importlib.metadata.EntryPoint]:
     entries = importlib.metadata.entry_points(group=GROUP)
     return {entry.name.lower(): entry for entry in entries}
 
