@@ -47,7 +47,9 @@ def check(
         assignment = bmcs.assign(hosts)
     entries = assignment.entries
     with ThreadPoolExecutor(conf.bmc.max_parallel_checks) as pool:
-        outcomes = dict(zip(entries, pool.map(_read, entries.values()), strict=True))
+        outcomes = dict(
+            zip(entries, pool.map(_read, entries.values()), strict=True)
+        )
     stored = {}
     if db:
         with db.read() as connection:
@@ -108,7 +110,10 @@ def _twins(
     twins = {}
     for each in statuses:
         for mark in (entries[each.host].target, each.enrolled_serial):
-            if mark and (other := first.setdefault(mark, each.host)) != each.host:
+            if (
+                mark
+                and (other := first.setdefault(mark, each.host)) != each.host
+            ):
                 twins |= {each.host: other, other: each.host}
     return twins
 

@@ -95,7 +95,10 @@ def check_neutron(session: Session, conf: cfg.ConfigOpts) -> Finding:
 
 
 def _trouble(check: str, service: str, error: CloudError) -> Finding:
-    if isinstance(error, RefusedError) and error.status == HTTPStatus.FORBIDDEN:
+    if (
+        isinstance(error, RefusedError)
+        and error.status == HTTPStatus.FORBIDDEN
+    ):
         fix = (
             'give the service account the admin role, or allow it this in '
             f"{service}'s policy"

@@ -33,7 +33,9 @@ def run(conf: cfg.ConfigOpts, listen: float) -> list[Finding]:
     hide = Hider(conf).hide
     # Only a failure quotes another system, which may quote what it was sent.
     return [
-        each if each.result is Result.OK else each._replace(detail=hide(each.detail))
+        each
+        if each.result is Result.OK
+        else each._replace(detail=hide(each.detail))
         for each in findings
     ]
 

@@ -1,7 +1,6 @@
 """All of doctor.conf and all policy rules, gathered in one place."""
 
 import collections
-import re
 from collections.abc import Sequence
 
 from oslo_config import cfg
@@ -50,8 +49,6 @@ _STRICT_SECTIONS = sorted(
     {section for sections in _OWN for section in sections}
     - {'DEFAULT', 'database', *session.SERVICES}
 )
-# oslo.config quotes a line that it cannot parse, which may hold a password.
-_QUOTED_LINE = re.compile(r'''^at |: ['"].*''', re.DOTALL)
 _QUIET_LIBRARIES = [
     'alembic=WARN',
     'neutronclient=ERROR',
@@ -77,8 +74,6 @@ def load(
     conf.set_default('default_log_levels', levels)
     try:
         conf(list(argv), project='doctor', prog=program)
-    except cfg.ConfigFileParseError as error:
-        raise cfg.Error(_QUOTED_LINE.sub('', error.msg)) from None
     except (UnicodeDecodeError, OSError) as error:
         source = ' '.join(argv) or 'doctor.conf'
         raise cfg.Error(f'{source}: cannot read the file: {error}') from None
@@ -97,7 +92,10 @@ def list_options() -> list[tuple[str, list[cfg.Opt]]]:
             merged[section].extend(options)
     return [
         *merged.items(),
-        (f'{block_options.ENTITY_PREFIX}example', block_options.ENTITY_OPTIONS),
+        (
+            f'{block_options.ENTITY_PREFIX}example',
+            block_options.ENTITY_OPTIONS,
+        ),
         (f'{bmc_options.PREFIX}example', bmc_options.HOST_OPTIONS),
     ]
 

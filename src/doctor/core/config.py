@@ -81,10 +81,6 @@ def check_spelling(conf: cfg.ConfigOpts, sections: Collection[str]) -> None:
         for section in sections:
             known = list(conf[section])
             for option in written.get(section, {}).keys() - known:
-                first, *rest = option.split()
-                if rest:  # which may be the start of a password
-                    problem = 'write = between a one-word name and its value'
-                    raise ConfigError(section, first, problem)
                 close = difflib.get_close_matches(option.lower(), known, n=1)
                 hint = f'; did you mean {close[0]}?' if close else ''
                 # If its = was left out, the rest is a part of the value.

@@ -60,7 +60,9 @@ def nodes(conf: cfg.ConfigOpts, section: str, option: str) -> list[Node]:
     url = driver._url
     text = (conf if section == 'DEFAULT' else conf[section])[option]
     # Otherwise a part of the password would be taken for a host.
-    if not url.hosts or ('@' in text and not all(h.username for h in url.hosts)):
+    if not url.hosts or (
+        '@' in text and not all(h.username for h in url.hosts)
+    ):
         problem = 'not rabbit://USER:PASS@HOST/, with PASS percent-encoded'
         raise ConfigError(section, option, problem)
     return [

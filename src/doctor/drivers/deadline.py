@@ -63,5 +63,3 @@ def connect(
                 failure = error
                 addresses.remove(address)
     raise failure
-
-

@@ -61,7 +61,9 @@ class NovaApi:
                 return None
             raise  # a proxy's 404, which says nothing about it
 
-    def _list_servers(self, host: str | None, **query: str) -> Iterator[tuple[Server, Json]]:
+    def _list_servers(
+        self, host: str | None, **query: str
+    ) -> Iterator[tuple[Server, Json]]:
         query['all_tenants'] = '1'
         if host is not None:
             query['host'] = host

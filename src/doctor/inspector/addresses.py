@@ -24,7 +24,9 @@ class AddressFinder:
     def __init__(self, runtime: Runtime, session: Session, bmcs: Bmcs) -> None:
         self._db = runtime.db
         self._session = session
-        self._own = _infrastructure(runtime) | {entry.bmc.settings.address.host for entry in bmcs}
+        self._own = _infrastructure(runtime) | {
+            entry.bmc.settings.address.host for entry in bmcs
+        }
         self._resolve_names: bool = runtime.conf.inspector.resolve_host_names
         self._version: object = None
         self._fresh_until = 0.0

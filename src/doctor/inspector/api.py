@@ -248,7 +248,9 @@ def _is_anothers(tx: Transaction, host: Fault, domain: Fault) -> bool:
     return host.part_of != domain.id or held is not None
 
 
-def _summary(host: Host, faults: list[Fault], count: int, unprotected: dict[str, str]) -> views.HostSummary:
+def _summary(
+    host: Host, faults: list[Fault], count: int, unprotected: dict[str, str]
+) -> views.HostSummary:
     own = [fault for fault in faults if fault.host == host.name]
     outage = next((fault for fault in own if fault.rule.is_outage), None)
     return views.HostSummary(

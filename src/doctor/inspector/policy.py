@@ -43,4 +43,12 @@ SILENCE = rule(
     'DELETE /v1/silences/{silence_id}',
 )
 
-RULES = [READ_HOSTS, ENROL, READ_FAULTS, CONFIRM, CLEAR, READ_SILENCES, SILENCE]
+RULES = [
+    READ_HOSTS,
+    ENROL,
+    READ_FAULTS,
+    CONFIRM,
+    CLEAR,
+    READ_SILENCES,
+    SILENCE,
+]

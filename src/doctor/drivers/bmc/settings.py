@@ -64,7 +64,9 @@ class Settings:
     def require(self, *options: str) -> None:
         for option in options:
             if not getattr(self, option):
-                raise SettingError(option, f'the {self.driver} driver needs it')
+                raise SettingError(
+                    option, f'the {self.driver} driver needs it'
+                )
 
     @property
     def basic_token(self) -> str:

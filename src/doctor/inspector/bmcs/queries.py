@@ -12,7 +12,14 @@ from doctor.inspector.bmcs import trust
 from doctor.inspector.bmcs.tables import LEASE, bmcs
 from doctor.inspector.bmcs.trust import BmcStatus, mismatch
 
-__all__ = ['BmcStatus', 'are_checked', 'mismatch', 'status', 'statuses', 'unprotected']
+__all__ = [
+    'BmcStatus',
+    'are_checked',
+    'mismatch',
+    'status',
+    'statuses',
+    'unprotected',
+]
 
 _FIELDS = [c.name for c in bmcs.c if c.name in BmcStatus.__annotations__]
 

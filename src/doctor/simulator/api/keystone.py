@@ -120,7 +120,9 @@ def create_app(identity: Identity) -> Flask:
     @app.get('/v3/role_assignments')
     def list_assignments() -> Json:
         require_admin(identity, 'identity:list_role_assignments')
-        held = [(stable_id('role', r).hex, p) for r, p in identity.assignments()]
+        held = [
+            (stable_id('role', r).hex, p) for r, p in identity.assignments()
+        ]
         return {
             'role_assignments': [
                 {'role': {'id': role}, 'scope': {'project': {'id': project}}}

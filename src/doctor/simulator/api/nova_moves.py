@@ -36,7 +36,8 @@ def create_routes(
         matching = [
             each
             for each in after_marker(found[::-1], lambda each: each.id)
-            if query.get('host', each.source) in (each.source, each.destination)
+            if query.get('host', each.source)
+            in (each.source, each.destination)
             and (not since or each.updated_at >= datetime.fromisoformat(since))
             and query.get('migration_type', each.kind) == each.kind
             and query.get('status', each.status) == each.status

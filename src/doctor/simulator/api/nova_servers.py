@@ -157,7 +157,9 @@ def _search(cloud: Cloud, caller: Token) -> list[Server]:
     except KeyError:
         abort(400, f'marker [{query["marker"]}] not found')
     try:  # Nova would add the servers that were deleted since
-        since = datetime.fromisoformat(query.get('changes-since', '0001-01-01'))
+        since = datetime.fromisoformat(
+            query.get('changes-since', '0001-01-01')
+        )
     except ValueError:
         abort(400, 'changes-since is not a time')
     since = since.replace(tzinfo=since.tzinfo or UTC)

@@ -35,7 +35,12 @@ class Stub(http.server.HTTPServer):
 
     def says(self, target=RESET, **fields):
         actions = {'#ComputerSystem.Reset': {'target': target}}
-        system = {'Id': '1', 'Name': '', 'PowerState': 'On', 'Actions': actions}
+        system = {
+            'Id': '1',
+            'Name': '',
+            'PowerState': 'On',
+            'Actions': actions,
+        }
         self.pages[SYSTEM] = 200, system | fields
 
 

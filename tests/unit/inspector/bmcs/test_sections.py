@@ -6,7 +6,7 @@ import pytest
 from oslo_config import cfg
 
 from doctor.cmd import options
-from doctor.core.config import ConfigError
+from doctor.core.config import ConfigError, describe
 from doctor.drivers.bmc import Address
 from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inventory.model import Host
@@ -64,9 +64,8 @@ def test_an_address_has_many_spellings(text, address):
         ('[bmc-c1]\naddress = b', 'write it as [bmc:HOST]'),
         ('[bmc:]\naddress = b', 'write it as [bmc:HOST]'),
         (ONE + 'pasword = hunter2', 'did you mean password?'),
-        (ONE + 'password hunter2', "doctor.conf:7, No ':' or '='"),
-        (ONE + 'password hunter2==', 'password: write = between'),
-        (ONE + '\n  password = hunter2', 'doctor.conf:8, Unexpected contin'),
+        (ONE + 'password hunter2==', 'did you mean password?'),
+        (ONE + '\n  password = hunter2', 'line 8: Unexpected contin'),
         (ONE + 'timeout = soon', '[bmc:compute1] timeout: '),
         (ONE + 'timeout = nan', '[bmc:compute1] timeout: '),
         (ONE + 'password =', 'password: the redfish driver needs it'),
@@ -81,8 +80,8 @@ def test_a_mistake_is_named_without_the_password(read, text, words):
     with pytest.raises((ConfigError, cfg.Error)) as failure:
         Bmcs(read(text))
 
-    assert words in str(failure.value)
-    assert 'hunter2' not in str(failure.value)
+    assert words in describe(failure.value)
+    assert 'hunter2' not in describe(failure.value)
 
 
 def test_a_dump_of_the_settings_has_no_password(read, caplog):

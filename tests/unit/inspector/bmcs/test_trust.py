@@ -61,7 +61,9 @@ def disproves(*records):
     pulse = None
     for second, forced_down in records:
         at = NOON + timedelta(seconds=second)
-        service = ComputeService('id', 'c1', forced_down, False, None, True, at)
+        service = ComputeService(
+            'id', 'c1', forced_down, False, None, True, at
+        )
         pulse = felt(pulse, service, at, timedelta(seconds=30))
     return pulse.disproves
 
