@@ -7,10 +7,8 @@ its answer could hold them for ever. Here every step shares one deadline.
 import contextlib
 import functools
 import http.client
-import io
 import socket
 import ssl
-import time
 import urllib.parse
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor

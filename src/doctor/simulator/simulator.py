@@ -12,8 +12,14 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from doctor.simulator import state
 from doctor.simulator.aggregates import Aggregates
-from doctor.simulator.api import keystone, neutron, nova, placement, power
-from doctor.simulator.api import redfish
+from doctor.simulator.api import (
+    keystone,
+    neutron,
+    nova,
+    placement,
+    power,
+    redfish,
+)
 from doctor.simulator.cloud import Cloud
 from doctor.simulator.gate import Call, Gate, Hook
 from doctor.simulator.identity import ACCOUNTS, PASSWORD, Identity

@@ -191,4 +191,4 @@ class Checker:
     def _feel(self, host: str, pulse: Pulse | None) -> Pulse | None:
         service = self._nova.get_service(host)
         patience = timedelta(seconds=_HEARTBEATS_OF_PATIENCE * self._heartbeat)
-        return service and felt(pulse, service, clock.now(), patience)
+        return felt(pulse, service, clock.now(), patience) if service else None

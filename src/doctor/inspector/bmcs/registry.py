@@ -78,7 +78,8 @@ class Bmcs:
     def assign(self, hosts: Iterable[Host]) -> Assignment:
         names = HostNames(hosts)
         claims = collections.defaultdict(list)
-        unclear, strays = {}, []
+        unclear: dict[str, tuple[Entry, str]] = {}
+        strays = []
         for entry in self._entries:
             match names.candidates(entry.name):
                 case []:
