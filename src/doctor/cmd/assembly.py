@@ -12,6 +12,7 @@ import doctor.monitor.probes.service
 import doctor.notifier.service
 import doctor.provisioning.baremetal.service
 import doctor.provisioning.blocks.service
+import doctor.provisioning.oneview.checker
 from doctor.cmd.options import list_rules
 from doctor.core import local_transport, migrations
 from doctor.core.config import ConfigError
@@ -78,6 +79,7 @@ def _provisioning(runtime: Runtime) -> list[Part]:
     return [
         *doctor.provisioning.blocks.service.parts(runtime),
         *doctor.provisioning.baremetal.service.parts(runtime),
+        *doctor.provisioning.oneview.checker.parts(runtime),
     ]
 
 

@@ -16,7 +16,7 @@ from doctor.client import (
     port_commands,
     silence_commands,
 )
-from doctor.cmd import check_command, local_commands
+from doctor.cmd import check_command, local_commands, oneview_commands
 
 _COMMANDS: dict[str, type[Command]] = {
     'check': check_command.CheckCommand,
@@ -41,6 +41,7 @@ _COMMANDS: dict[str, type[Command]] = {
     **block_commands.COMMANDS,
     **domain_commands.COMMANDS,
     **node_commands.COMMANDS,
+    **oneview_commands.COMMANDS,
     **port_commands.COMMANDS,
     **silence_commands.COMMANDS,
 }

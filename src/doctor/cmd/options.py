@@ -22,6 +22,7 @@ import doctor.notifier.policy
 import doctor.provisioning.baremetal.options
 import doctor.provisioning.baremetal.policy
 import doctor.provisioning.blocks.policy
+import doctor.provisioning.oneview.options
 from doctor.core import config, transport
 from doctor.core.http import auth
 from doctor.core.http.server import listen_options
@@ -43,6 +44,7 @@ _OWN: list[config.Sections] = [
     bmc_options.OPTIONS,
     block_options.OPTIONS,
     doctor.provisioning.baremetal.options.OPTIONS,
+    doctor.provisioning.oneview.options.OPTIONS,
 ]
 # No library has options in these, so an unknown one is a mistake.
 _STRICT_SECTIONS = sorted(

@@ -14,7 +14,7 @@ from requests.adapters import DEFAULT_POOLSIZE, HTTPAdapter
 from doctor.drivers.errors import CloudError, RefusedError, UnavailableError
 
 CREDENTIALS = 'service_credentials'
-SERVICES = ('keystone', 'nova', 'neutron', 'placement')
+SERVICES = ('keystone', 'nova', 'neutron', 'placement', 'ironic')
 POOL_SIZE = 32
 MAX_DETAIL_LENGTH = 300
 

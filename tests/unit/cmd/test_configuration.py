@@ -103,6 +103,7 @@ def test_a_mistyped_password_is_not_quoted(
         ('inspector', 'reset_server', 'false'),
         ('notifier', 'allowed_networks', '10.0.0.0/99'),
         ('notifier', 'ca_file', '/nowhere/ca.pem'),
+        ('oneview', 'periodic_check_interval', '0'),
         ('provisioning', 'topic', 'q-plugin'),
         ('provisioning', 'rpc_transport_url', f'pigeon://{CLOSED}'),
         ('port_entity:switch', 'networks', 'private'),

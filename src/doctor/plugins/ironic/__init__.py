@@ -1,1 +1,1 @@
-"""Network interfaces and hardware types that make Ironic wait."""
+"""Interfaces and hardware types that make Ironic wait, and share servers."""

@@ -5,17 +5,20 @@ from oslo_config import cfg
 
 from doctor.plugins.ironic.network import FlatNetwork, NeutronNetwork
 
-# Ironic looks for this option in the section named like the node's driver.
-cfg.CONF.register_opt(
-    cfg.StrOpt(
+_WAITING = [FlatNetwork, NeutronNetwork]
+
+
+def follow_redfish_options(hardware_type: str) -> None:
+    """Ironic looks for this in the section named like the node's driver."""
+    option = cfg.StrOpt(
         'verify_ca',
         default='${redfish.verify_ca}',
-        help='As [redfish] verify_ca, for nodes of the type doctor-redfish.',
-    ),
-    'doctor-redfish',
-)
+        help=f'As [redfish] verify_ca, for nodes of the type {hardware_type}.',
+    )
+    cfg.CONF.register_opt(option, hardware_type)
 
-_WAITING = [FlatNetwork, NeutronNetwork]
+
+follow_redfish_options('doctor-redfish')
 
 
 class IPMIHardware(ipmi.IPMIHardware):

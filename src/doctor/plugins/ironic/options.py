@@ -1,7 +1,9 @@
-"""The section `[doctor]` of ironic.conf."""
+"""Doctor's sections of ironic.conf."""
 
 from keystoneauth1 import loading
 from oslo_config import cfg
+
+from doctor.drivers.oneview import options as oneview
 
 SECTION = 'doctor'
 MAX_TIMEOUT = 24 * 3600
@@ -48,4 +50,4 @@ def list_options() -> list[tuple[str, list[cfg.Opt]]]:
         *loading.get_auth_plugin_conf_options('v3password'),
         *loading.get_session_conf_options(),
     ]
-    return [(SECTION, options)]
+    return [(SECTION, options), (oneview.SECTION, oneview.OPTIONS)]

@@ -1,0 +1,1 @@
+"""HPE OneView. Ironic imports this too, so it needs nothing of `core`."""

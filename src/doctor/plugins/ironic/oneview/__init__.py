@@ -1,0 +1,1 @@
+"""A hardware type that holds a OneView server only while it uses it."""

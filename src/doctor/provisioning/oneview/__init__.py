@@ -1,0 +1,1 @@
+"""Bare metal that Ironic shares with the other users of HPE OneView."""
