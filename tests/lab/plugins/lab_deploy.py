@@ -3,10 +3,16 @@
 All its calls to the network interface are left as Ironic makes them.
 """
 
+import functools
+import hashlib
+
 from ironic.common import states
 from ironic.conductor import utils
 from ironic.drivers import base
 from ironic.drivers.modules import agent
+
+# Ironic hashes the password anew for each Redfish call: half a second each.
+hashlib.pbkdf2_hmac = functools.cache(hashlib.pbkdf2_hmac)
 
 
 class LabDeploy(agent.CustomAgentDeploy):

@@ -1,0 +1,337 @@
+"""Real Ironic and Doctor share the servers of a simulated OneView.
+
+The hardware type and all its interfaces are the shipped ones. The iLOs and
+the ramdisk are stand-ins.
+"""
+
+import contextlib
+import functools
+import json
+import subprocess
+import uuid
+
+import pytest
+
+from doctor.drivers.oneview.claim import RECORD
+from doctor.provisioning.oneview.checks import REASON
+from tests.contract.clouds import LabCloud
+from tests.lab.labtool import api, deploy, processes, settings
+from tests.support.deployment import BIN, Processes
+from tests.support.oneview import OneView
+from tests.support.ramdisk import Ramdisk
+from tests.support.servers import scratch_database
+from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.openstack
+
+
+@pytest.fixture(scope='module')
+def oneview(tmp_path_factory):
+    with OneView(tmp_path_factory.mktemp('ca'), servers=3, page_size=2) as sim:
+        yield sim
+
+
+@pytest.fixture(scope='module')
+def doctor(tmp_path_factory, oneview):
+    folder = tmp_path_factory.mktemp('oneview')
+    with (
+        processes.configured(
+            ironic=f"""
+                [DEFAULT]
+                enabled_hardware_types = doctor-oneview
+                enabled_deploy_interfaces = doctor-oneview,lab
+                enabled_management_interfaces = doctor-oneview
+                enabled_power_interfaces = doctor-oneview
+                enabled_boot_interfaces = pxe
+                enabled_network_interfaces = noop
+                force_raw_images = false
+                [api]
+                max_limit = 2
+                [agent]
+                require_tls = false
+                [conductor]
+                disable_deep_image_inspection = true
+                sync_power_state_interval = 2
+                node_locked_retry_attempts = 10
+                [pxe]
+                tftp_root = {folder}
+                tftp_master_path = {folder}/master
+                [redfish]
+                verify_ca = {oneview.ca_file}
+                [oneview]
+                url = {oneview.url}
+                username = {oneview.username}
+                password = {oneview.password}
+                ca_file = {oneview.ca_file}
+            """
+        ),
+        scratch_database(deploy.DATABASE_URL) as database_url,
+        Processes(folder, database_url, settings.TRANSPORT_URL) as doctor,
+    ):
+        account = {'auth_type': 'password', **LabCloud().credentials('doctor')}
+        doctor.configure(
+            service_credentials=account,
+            oneview=oneview.settings(periodic_check_interval=0.3),
+        )
+        doctor.start('provisioning')
+        yield doctor
+
+
+class Blade:
+    def __init__(self, oneview, cleanup, server, **driver_info):
+        self.server = server
+        self.steps = []  # each with the profile that the server had then
+        self.has_bad_disk = False
+        self._oneview = oneview
+        self._admin = admin = api.Client()
+        self._ramdisk = Ramdisk(admin, self._do_step)
+        cleanup.callback(self._ramdisk.close)
+        fields = oneview.node_fields(
+            server,
+            redfish_address=oneview.url,
+            redfish_system_id=f'/redfish/v1/Systems/{server.split("/")[-1]}',
+            redfish_auth_type='basic',
+            deploy_kernel=f'{self._ramdisk.url}/files/kernel',
+            deploy_ramdisk=f'{self._ramdisk.url}/files/ramdisk',
+            deploy_forces_oob_reboot=True,
+            **driver_info,
+        )
+        fields |= {'driver': 'doctor-oneview', 'automated_clean': False}
+        self.id = admin('ironic', 'POST', '/v1/nodes', fields)['uuid']
+        cleanup.callback(self._remove)
+        mac = '52:54:' + uuid.uuid4().bytes[:4].hex(':')
+        port = {'address': mac, 'node_uuid': self.id}
+        admin('ironic', 'POST', '/v1/ports', port)
+        self.goes('manage', 'manageable')
+
+    @property
+    def profile(self):
+        return self._oneview.profile_on(self.server)
+
+    @property
+    def power(self):
+        return self._oneview.server(self.server)['powerState']
+
+    def ironic(self, method, path='', body=None):
+        return self._admin('ironic', method, f'/v1/nodes/{self.id}{path}', body)
+
+    def set(self, path, value):
+        self.ironic('PATCH', '', [{'op': 'add', 'path': path, 'value': value}])
+
+    def request(self, target, **more):
+        if target == 'active':
+            image = {
+                'image_source': f'{self._ramdisk.url}/files/image',
+                'image_checksum': 'f' * 64,
+                'image_type': 'whole-disk',
+            }
+            self.set('/instance_info', image)
+        self.ironic('PUT', '/states/provision', {'target': target, **more})
+
+    def reaches(self, state, **fields):
+        wanted = {'provision_state': state, 'reservation': None, **fields}
+
+        def reached():
+            node = self.ironic('GET')
+            if all(node[name] == value for name, value in wanted.items()):
+                return node
+            now = node['provision_state']
+            assert now not in ('deploy failed', 'error') or now == state
+            if 'wait' in now and not node['reservation']:
+                self._ramdisk.heartbeat(node)
+            return None
+
+        try:
+            return wait_until(reached, str(wanted), timeout=60)
+        except AssertionError:
+            print(self.history())
+            raise
+
+    def goes(self, target, state, **more):
+        self.request(target, **more)
+        return self.reaches(state)
+
+    def is_set_aside(self):
+        return self.reaches('manageable', maintenance_reason=REASON)
+
+    def history(self):
+        """`last_error` does not outlast a power sync."""
+        events, marker = [], ''
+        while page := self.ironic('GET', f'/history?{marker}')['history']:
+            events += [entry['event'] for entry in page]
+            marker = f'marker={page[-1]["uuid"]}'
+        return '\n'.join(events)
+
+    def _do_step(self, name):
+        self.steps.append((name, self.profile))
+        return not self.has_bad_disk
+
+    def _remove(self):
+        wait_until(lambda: not self.ironic('GET')['reservation'], 'the lock')
+        self.ironic('PUT', '/maintenance', {'reason': 'the test is over'})
+        self.ironic('DELETE')
+
+
+@pytest.fixture
+def enroll(doctor, oneview):
+    with contextlib.ExitStack() as cleanup:
+        yield functools.partial(Blade, oneview, cleanup)
+    left = oneview.profiles()
+    for server in filter(oneview.profile_on, oneview.servers):
+        oneview.free(server)
+    assert not left
+
+
+@contextlib.contextmanager
+def left_alone(oneview, blade):
+    """From the taking, within or before the block, to the block's end."""
+    taken_at = []
+    hook = oneview.hook
+
+    def watch(method, path, body, proceed):
+        profile = oneview.appliance.profiles.get(blade.profile)
+        if profile and 'payroll' in profile['name'] and method != 'GET':
+            taken_at.append((method, path))
+        return hook(method, path, body, proceed) if hook else proceed()
+
+    with oneview.intercepting(watch):
+        yield
+    assert 'payroll' in oneview.appliance.profiles[blade.profile]['name']
+    assert oneview.profiles() == {blade.profile}
+    assert blade.power == 'On'
+    assert taken_at == []
+
+
+def run(doctor, *arguments):
+    config = f'--config-file={doctor.config_file()}'
+    command = [BIN / 'doctor', 'oneview', *arguments, config, '-f', 'json']
+    rows = json.loads(subprocess.check_output(command))
+    return {row['id']: row for row in rows}
+
+
+def test_a_server_has_a_profile_from_deploy_until_it_is_clean(oneview, enroll):
+    blade = enroll(oneview.servers[0])
+    blade.goes('provide', 'available')
+    assert blade.profile is None
+
+    node = blade.goes('active', 'active')
+    profile = node['driver_info'][RECORD]
+    assert (blade.profile, blade.power) == (profile, 'On')
+
+    blade.set('/automated_clean', True)
+    node = blade.goes('deleted', 'available')
+    assert blade.steps == [('write_image', profile), ('erase_devices', profile)]
+    assert RECORD not in node['driver_info']
+    assert (blade.profile, blade.power) == (None, 'Off')
+
+
+def test_a_taken_server_comes_back_through_cleaning(oneview, enroll):
+    blade = enroll(oneview.servers[0])
+    blade.goes('provide', 'available')
+    blade.set('/automated_clean', True)
+    blade.ironic('PUT', '/maintenance', {'reason': 'a new fan'})
+
+    with left_alone(oneview, blade):
+        oneview.take(blade.server)
+        validation = blade.ironic('GET', '/validate')
+        assert 'taken by a OneView user' in validation['deploy']['reason']
+        assert blade.ironic('GET')['maintenance_reason'] == 'a new fan'
+        blade.ironic('DELETE', '/maintenance')
+        blade.is_set_aside()
+        blade.ironic('PUT', '/states/power', {'target': 'power off'})
+        wait_until(lambda: 'taken by a OneView user' in blade.history())
+
+    oneview.free(blade.server)
+    node = blade.reaches('available', maintenance=False)
+    ((step, temporary),) = blade.steps
+    assert step == 'erase_devices'
+    assert temporary is not None
+    assert RECORD not in node['driver_info']
+
+
+def test_a_lost_race_leaves_the_winner_alone(oneview, enroll):
+    blade = enroll(oneview.servers[0])
+    blade.goes('provide', 'available')
+    blade.set('/automated_clean', True)
+
+    with oneview.losing_the_race_for(blade.server), left_alone(oneview, blade):
+        blade.goes('active', 'deploy failed')
+        assert 'taken by a OneView user' in blade.history()
+        # The power sync notes the winner's power, and does not undo it.
+        blade.reaches('deploy failed', power_state='power on')
+        blade.request('deleted')
+        blade.is_set_aside()
+        assert 'for cleaning failed' in blade.history()
+
+    # It is lost once more, to the temporary profile of the cleaning.
+    with oneview.losing_the_race_for(blade.server):
+        oneview.free(blade.server)
+        wait_until(lambda: 'Failed to prepare node' in blade.history())
+        with left_alone(oneview, blade):
+            blade.is_set_aside()
+
+    # A cleaning that fails by itself is the operator's business.
+    blade.has_bad_disk = True
+    oneview.free(blade.server)
+    node = blade.reaches('clean failed', fault='clean failure')
+    assert 'doctor_oneview_taken' not in node['driver_internal_info']
+    assert (blade.profile, blade.power) == (node['driver_info'][RECORD], 'On')
+    blade.ironic('DELETE', '/maintenance')
+    blade.goes('manage', 'manageable')
+    step = {'interface': 'power', 'step': 'power_off'}
+    blade.goes('clean', 'manageable', clean_steps=[step], disable_ramdisk=True)
+    assert blade.profile is None
+
+
+def test_a_profile_that_a_dead_conductor_never_recorded_is_removed(
+    oneview, enroll
+):
+    blade = enroll(oneview.servers[0])
+    blade.goes('provide', 'available')
+
+    def crash(method, path, body, proceed):
+        reply = proceed()
+        if (method, path) == ('POST', '/rest/server-profiles'):
+            processes.IRONIC.stop()
+        return reply
+
+    with oneview.intercepting(crash):
+        blade.request('active')
+        wait_until(lambda: not processes.IRONIC.pid, 'the crash')
+        wait_until(lambda: not processes.listening(processes.IRONIC.port))
+    processes.start([processes.IRONIC])
+    node = blade.reaches('deploy failed')
+    assert blade.profile
+    assert RECORD not in node['driver_info']
+
+    blade.goes('deleted', 'available')  # with cleaning off
+    assert blade.profile is None
+
+
+def test_permanent_profiles_are_migrated(doctor, oneview, enroll):
+    busy, idle, shared = oneview.servers
+    for server in (busy, idle):
+        oneview.take(server, name=f'permanent {server}', on=False)
+    busy, idle = (enroll(s, dynamic_allocation='') for s in (busy, idle))
+    shared = enroll(shared)
+    permanent = busy.profile
+    for blade in (busy, idle):
+        blade.goes('provide', 'available')
+    busy.goes('active', 'active')
+    assert idle.profile
+
+    done = run(doctor, 'migrate')
+
+    assert {id: row['action'] for id, row in done.items()} == {
+        busy.id: 'record profile',
+        idle.id: 'remove profile',
+        shared.id: 'none',
+    }
+    node = idle.reaches('available', maintenance=False)
+    assert node['driver_info']['dynamic_allocation'] is True
+    assert RECORD not in node['driver_info']
+    assert busy.ironic('GET')['driver_info'][RECORD] == permanent
+    assert (busy.profile, busy.power) == (permanent, 'On')
+    assert idle.profile is None
+    busy.goes('deleted', 'available')
+    assert busy.profile is None
