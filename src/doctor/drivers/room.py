@@ -12,6 +12,8 @@ from doctor.inventory.room import Group, Room, place, tied
 
 # Candidates beyond one for each server: some are down, or barred by a group.
 SPARE_CANDIDATES = 16
+# Each costs a request and a trial, so beyond this the whole list is cheaper.
+MAX_SAMPLE = 32
 
 _CLASSES = ('VCPU', 'PCPU', 'MEMORY_MB', 'DISK_GB')
 
@@ -42,6 +44,7 @@ class Rooms(NovaApi):
         leaving: Collection[str],
         groups: Collection[Group],
         hosts_of_members: Mapping[str, str | None],
+        ranks: Mapping[str, int] = {},
     ) -> list[Server]:
         """The servers for which no host has room, those in `leaving` aside.
 
@@ -59,7 +62,7 @@ class Rooms(NovaApi):
             needs = self._needs(movable)
             sized = [_sized(each, needs[each.id]) for each in movable]
             for rooms in self._ever_more_rooms(needs.values(), leaving):
-                placed = place(sized, rooms, groups, hosts_of_members)
+                placed = place(sized, rooms, groups, hosts_of_members, ranks)
                 if all(placed.values()):
                     break
             else:
@@ -82,7 +85,7 @@ class Rooms(NovaApi):
         largest = {
             kind: max(each.get(kind, 0) for each in needs) for kind in _CLASSES
         }
-        limit = len(needs) + len(leaving) + SPARE_CANDIDATES
+        limit = min(len(needs), MAX_SAMPLE) + len(leaving) + SPARE_CANDIDATES
         rooms = []
         for id, free in self._placement.list_free(largest, limit).items():
             with calling_nova():

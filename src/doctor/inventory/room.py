@@ -43,16 +43,20 @@ def place(
     rooms: Iterable[Room],
     groups: Iterable[Group],
     hosts_of_members: Mapping[str, str | None],
+    ranks: Mapping[str, int] = {},
 ) -> dict[str, str | None]:
     """Find each server another host, or None, as if all moved one by one.
 
     `hosts_of_members` says, by server id, where the groups' other members
-    run. The largest server goes first, to the first host that takes it.
+    run. The server of the highest rank goes first, and among equals the
+    largest, to the first host that takes it.
 
     It ignores zones, aggregates, cells, traits, NUMA, huge pages and devices,
     and that Nova may choose hosts less thriftily. So a host is only a hint.
     """
-    waiting = sorted(servers, key=_size, reverse=True)
+    waiting = sorted(
+        servers, key=lambda s: (ranks.get(s.id, 0), _size(s)), reverse=True
+    )
     free = {room.host: room for room in rooms}
     where = {**hosts_of_members, **{each.id: each.host for each in waiting}}
     groups_of = _hard_groups(groups)

@@ -27,6 +27,14 @@ def test_the_largest_goes_first():
     assert placed == {'large': 'a', 'small': 'b'}
 
 
+def test_rank_goes_before_size():
+    servers = [server('large', 2), server('urgent')]
+
+    placed = place(servers, [room('a', 2)], [], {}, {'urgent': 1})
+
+    assert placed == {'urgent': 'a', 'large': None}
+
+
 def test_any_one_resource_can_be_short():
     for short in ('vcpus', 'memory_mb', 'disk_gb'):
         rooms = [room('a', 9)._replace(**{short: 0})]
