@@ -21,7 +21,7 @@ def test_the_lab_is_found_in_order(lab):
     def troubles(**sections):
         lab.doctor.configure(**sections)
         conf = options.load([f'--config-file={lab.doctor.config_file()}'])
-        findings = running.run(conf, listen=30)
+        findings = running.run(conf, listen=30, builders={})
         return {f.check: f.detail for f in findings if f.result != 'ok'}
 
     changer = threading.Thread(target=keep_changing)

@@ -107,7 +107,7 @@ def _twins(
     entries: Mapping[str, Entry], statuses: Collection[BmcStatus]
 ) -> dict[str, str]:
     first: dict[str, str] = {}
-    twins = {}
+    twins: dict[str, str] = {}
     for each in statuses:
         for mark in (entries[each.host].target, each.enrolled_serial):
             if (

@@ -5,7 +5,15 @@ import contextlib
 from keystoneauth1.session import Session
 from oslo_config import cfg
 
-from doctor.checkup import accounts, bmcs, bus, cloud, database, notifications
+from doctor.checkup import (
+    accounts,
+    bmcs,
+    bus,
+    cloud,
+    database,
+    notifications,
+    services,
+)
 from doctor.checkup.finding import Finding, Result, not_tried
 from doctor.checkup.hiding import Hider
 from doctor.drivers.nova import Nova
@@ -13,7 +21,9 @@ from doctor.drivers.nova_facts import NovaFacts
 from doctor.inventory.model import Host
 
 
-def run(conf: cfg.ConfigOpts, listen: float) -> list[Finding]:
+def run(
+    conf: cfg.ConfigOpts, listen: float, builders: services.Builders
+) -> list[Finding]:
     """`listen` is the most seconds to wait for Nova to change a server."""
     with contextlib.ExitStack() as stack:
         storage, db = database.check(conf, stack)
@@ -30,6 +40,7 @@ def run(conf: cfg.ConfigOpts, listen: float) -> list[Finding]:
             findings += [not_tried(check, account) for check in cloud.CHECKS]
         findings.append(notifications.check(conf, facts, listen))
         findings += bmcs.check(conf, db, nova, hosts)
+    findings += services.check(conf, builders, findings)
     hide = Hider(conf).hide
     # Only a failure quotes another system, which may quote what it was sent.
     return [

@@ -56,7 +56,7 @@ def _findings(files: list[str], listen: int) -> list['Finding']:
     from oslo_config import cfg
 
     from doctor.checkup import finding, running
-    from doctor.cmd import options
+    from doctor.cmd import assembly, options
     from doctor.core.config import ConfigError
 
     check = 'configuration'
@@ -68,7 +68,8 @@ def _findings(files: list[str], listen: int) -> list['Finding']:
     if not sources:
         fix = 'write /etc/doctor/doctor.conf, or give --config-file'
         return [finding.failed(check, 'no file was found', fix)]
-    return [finding.ok(check, ', '.join(sources)), *running.run(conf, listen)]
+    rest = running.run(conf, listen, assembly.SERVICES)
+    return [finding.ok(check, ', '.join(sources)), *rest]
 
 
 def _cell(value: str) -> Lines:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
+from doctor.cmd.assembly import SERVICES
 from doctor.simulator.api import nova as simulated_nova
 from tests.support import servers
 from tests.support.deployment import BIN
@@ -181,3 +182,16 @@ def test_neutron_needs_its_extension_only_to_mark_ports(idle, check):
 
     assert has(check(idle)['neutron'], 'failed', 'extension_drivers')
     assert has(check(idle, links={'mark_ports': False})['neutron'], 'ok')
+
+
+def test_what_only_a_service_would_refuse(world, check, tmp_path):
+    found = check(
+        world,
+        builders=SERVICES,
+        rules={'rule': 'compute.host.down host'},
+        database={'connection': f'sqlite:///{tmp_path}/new'},
+    )
+
+    assert [name for name in found if 'doctor' in name] == ['doctor-monitor']
+    assert '[rules] rule' in found['doctor-monitor'].detail
+    assert not (tmp_path / 'new').exists()
