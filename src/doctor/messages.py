@@ -15,6 +15,8 @@ INSPECTOR = 'inspector'
 NOTIFIER = 'notifier'
 
 HOST_DOWN = 'compute.host.down'
+# Doctor's own probes are the witnesses whose names start so.
+PROBE = 'probe:'
 
 Outcome = Literal[
     'rebooted',
@@ -225,6 +227,7 @@ class Notice(pydantic.BaseModel, frozen=True):
     type: str
     project_id: str | None = None  # without one it is for administrators
     resource_id: str
+    fault_id: str | None = None
     traits: dict[str, str | int | None] = {}
     raw: dict[str, pydantic.JsonValue] = {}
     # An alarm that heard trouble begin returns to `ok` when it ends.

@@ -8,9 +8,12 @@ from doctor.client.blocks import BlockCalls
 from doctor.client.connection import ClientError, Json, quoted
 from doctor.client.domains import DomainCalls
 from doctor.client.ports import PortCalls
+from doctor.client.recovery import RecoveryCalls
 
 
-class Client(BaremetalCalls, BlockCalls, DomainCalls, PortCalls):
+class Client(
+    BaremetalCalls, BlockCalls, DomainCalls, PortCalls, RecoveryCalls
+):
     def report(
         self,
         host: str | None = None,

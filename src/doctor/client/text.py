@@ -41,10 +41,15 @@ def port_lines(fault: Json) -> list[str]:
 
 
 def server_lines(fault: Json) -> list[str]:
-    return [
-        f'{s["server_id"]}  {s["name"]}  {s["step"]}  {s["reason"]}'.rstrip()
-        for s in fault['servers']
-    ]
+    lines = []
+    for server in fault['servers']:
+        course = f'{server["step"]}  {server["reason"]}'.rstrip()
+        if own := server['evacuation']:
+            stage = f'evacuation {own["stage"]}  {own["reason"]}'.rstrip()
+            is_all = server['step'] in ('untouched', 'evacuated', 'left_alone')
+            course = stage if is_all else f'{course}; {stage}'
+        lines.append(f'{server["server_id"]}  {server["name"]}  {course}')
+    return lines
 
 
 def delivery_lines(fault: Json) -> list[str]:

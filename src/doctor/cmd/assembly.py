@@ -20,7 +20,9 @@ from doctor.core.http import app, auth
 from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
+from doctor.inspector.actions.api import ActionsApi
 from doctor.inspector.api import InspectorApi
+from doctor.inspector.return_api import ReturnApi
 from doctor.inspector.silences_api import SilencesApi
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
@@ -60,6 +62,8 @@ def _api(runtime: Runtime) -> list[Part]:
         *InspectorApi(runtime).routes(keystone),
         *doctor.inspector.domains.api.routes(runtime, keystone),
         *doctor.inspector.links.api.routes(runtime, keystone),
+        *ActionsApi(runtime).routes(keystone),
+        *ReturnApi(runtime).routes(keystone),
         *SilencesApi(runtime.db).routes(keystone),
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),

@@ -14,6 +14,7 @@ from doctor.client import (
     fault_commands,
     node_commands,
     port_commands,
+    recovery_commands,
     silence_commands,
 )
 from doctor.cmd import check_command, local_commands, oneview_commands
@@ -43,6 +44,7 @@ _COMMANDS: dict[str, type[Command]] = {
     **node_commands.COMMANDS,
     **oneview_commands.COMMANDS,
     **port_commands.COMMANDS,
+    **recovery_commands.COMMANDS,
     **silence_commands.COMMANDS,
 }
 

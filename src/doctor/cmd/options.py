@@ -7,8 +7,12 @@ from oslo_config import cfg
 from oslo_log import log
 from oslo_policy.policy import RuleDefault
 
+import doctor.inspector.actions.options
+import doctor.inspector.actions.policy
 import doctor.inspector.domains.options
 import doctor.inspector.domains.policy
+import doctor.inspector.evacuation.options
+import doctor.inspector.fencing.options
 import doctor.inspector.links.options
 import doctor.inspector.links.policy
 import doctor.inspector.options
@@ -40,6 +44,9 @@ _OWN: list[config.Sections] = [
     doctor.inspector.options.OPTIONS,
     doctor.inspector.links.options.OPTIONS,
     doctor.inspector.domains.options.OPTIONS,
+    doctor.inspector.actions.options.OPTIONS,
+    doctor.inspector.fencing.options.OPTIONS,
+    doctor.inspector.evacuation.options.OPTIONS,
     doctor.notifier.options.OPTIONS,
     bmc_options.OPTIONS,
     block_options.OPTIONS,
@@ -106,6 +113,7 @@ def list_rules() -> list[RuleDefault]:
     return [
         *doctor.monitor.policy.RULES,
         *doctor.inspector.policy.RULES,
+        *doctor.inspector.actions.policy.RULES,
         *doctor.inspector.links.policy.RULES,
         *doctor.inspector.domains.policy.RULES,
         *doctor.notifier.policy.RULES,

@@ -11,7 +11,6 @@ from doctor.core.database import Transaction
 from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.errors import (
-    BadRequestError,
     ConflictError,
     NotFoundError,
 )
@@ -22,6 +21,7 @@ from doctor.inspector import (
     evidence,
     folding,
     ledger,
+    naming,
     policy,
     queries,
     testimony,
@@ -42,10 +42,6 @@ class FaultFilter(inputs.Page):
     scope: Scope | None = None
     state: State | None = None
     open: bool | None = None
-
-
-class OperatorsWord(inputs.Input):
-    reason: inputs.Prose | None = None
 
 
 class Enrolment(inputs.Input):
@@ -94,7 +90,7 @@ class InspectorApi:
         """Show a host, by any of its names, with the servers in the map."""
         caller.require(policy.READ_HOSTS)
         with self._db.read() as connection:
-            found = self._host(connection, host)
+            found = naming.require_host(connection, self._hosts, host)
             servers = sorted(inventory.servers(connection, found.name))
             open_faults = queries.open_faults(connection)
             why = bmcs.unprotected(connection, [found.name])
@@ -108,7 +104,7 @@ class InspectorApi:
         """Read the host's BMC now, and trust its serial number from now on."""
         caller.require(policy.ENROL)
         with self._db.read() as connection:
-            name = self._host(connection, host).name
+            name = naming.require_host(connection, self._hosts, host).name
         status = enrolling.enrol(self._db, name, caller.name, body.serial)
         return views.Bmc.model_validate(status)
 
@@ -120,7 +116,7 @@ class InspectorApi:
         select = queries.FAULTS
         with self._db.read() as connection:
             if query.host is not None:
-                host = self._resolve(connection, query.host)
+                host = naming.resolve(connection, self._hosts, query.host)
                 select = select.where(faults.c.host == host)
             else:
                 select = select.where(faults.c.part_of.is_(None))
@@ -144,7 +140,7 @@ class InspectorApi:
         return self._detail(fault_id)
 
     def confirm(
-        self, caller: Caller, fault_id: str, body: OperatorsWord
+        self, caller: Caller, fault_id: str, body: views.OperatorsWord
     ) -> views.FaultDetail:
         """Vouch that the host, or each of a domain's, is off."""
         caller.require(policy.CONFIRM)
@@ -160,7 +156,7 @@ class InspectorApi:
         return self._apply(evidence.confirmed, caller, fault_id, body)
 
     def clear(
-        self, caller: Caller, fault_id: str, body: OperatorsWord
+        self, caller: Caller, fault_id: str, body: views.OperatorsWord
     ) -> views.FaultDetail:
         """Withdraw the fault. A fenced host still needs a fresh heartbeat."""
         caller.require(policy.CLEAR)
@@ -171,9 +167,9 @@ class InspectorApi:
         rule: Callable[[Fault, str, str, datetime], Fault],
         caller: Caller,
         fault_id: str,
-        word: OperatorsWord,
+        word: views.OperatorsWord,
     ) -> views.FaultDetail:
-        reason = word.reason or 'no reason given'
+        reason = word.why
 
         def change(
             tx: Transaction, fault: Fault, domain: Fault | None = None
@@ -207,20 +203,6 @@ class InspectorApi:
     def _detail(self, fault_id: str) -> views.FaultDetail:
         with self._db.read() as connection:
             return describing.detail(connection, _find(connection, fault_id))
-
-    def _host(self, connection: sa.Connection, name: str) -> Host:
-        if host := inventory.host(connection, self._resolve(connection, name)):
-            return host
-        raise NotFoundError(f'Nova has no compute host called {name!r}')
-
-    def _resolve(self, connection: sa.Connection, name: str) -> str:
-        """A name that Nova no longer knows stays as it is, for old faults."""
-        hosts = self._hosts.candidates(connection, name)
-        if len(hosts) > 1:
-            raise BadRequestError(
-                f'{name!r} could be {" or ".join(hosts[:10])}'
-            )
-        return hosts[0] if hosts else name
 
 
 def _find(connection: sa.Connection, fault_id: str) -> Fault:

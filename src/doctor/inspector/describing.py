@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from doctor.inspector import folding, queries, views
+from doctor.inspector.evacuation import store
 from doctor.inspector.fault import Fault
 from doctor.inspector.links import queries as links
 from doctor.inspector.server_plan import Affected
@@ -67,9 +68,14 @@ def _servers(
         for id, t in told.items()
     }
     records = untouched | queries.affected(connection, fault.id)
+    evacuations = store.of(connection, fault.id)
     return [
-        views.AffectedServer(
-            **vars(record), told_at=told[id].at if id in told else None
+        views.AffectedServer.model_validate(
+            vars(record)
+            | {
+                'told_at': told[id].at if id in told else None,
+                'evacuation': evacuations.get(id),
+            }
         )
         for id, record in sorted(records.items())
     ]

@@ -208,6 +208,7 @@ def _reported_up(
 
 def confirmed(fault: Fault, operator: str, why: str, now: datetime) -> Fault:
     detail = f'{operator} confirms: {why}'
+    fault = replace(fault, admitted=True)
     if not fault.rule.is_outage:  # a domain, whose hosts each get the proof
         fault = _still_there(fault, now, timedelta())
         fault = fault.noting(now, 'fenced', detail)

@@ -4,7 +4,9 @@ import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
+
+import pydantic
 
 from doctor.inventory.subjects import Response, Rule, Scope, Status, Subject
 
@@ -86,6 +88,25 @@ class Disabling(enum.StrEnum):
     OVERRULED = 'overruled'  # an operator has decided since
 
 
+class Fence(pydantic.BaseModel, frozen=True):
+    """Doctor's dealings with the host's BMC."""
+
+    read_off: bool = False  # at the last reading that was on or off
+    silent: bool = False  # at the last reading
+    powered_on_at: datetime | None = None
+    corroborated_at: datetime | None = None  # since when the evidence suffices
+    would_cut: bool = False  # in a dry run
+    # The attempt to switch the power.
+    wanted: Literal['off', 'on'] | None = None
+    begun_at: datetime | None = None
+    commanded_at: datetime | None = None  # an intent
+    refusal: str | None = None
+    given_up: bool = False
+
+
+NO_FENCE: Final = Fence()
+
+
 class Note(NamedTuple):
     """One line of a fault's timeline."""
 
@@ -127,6 +148,12 @@ class Fault:
     # after which a write to Nova's record may have hidden a heartbeat.
     doubted: bool = False
     obscured_at: datetime | None = None
+
+    fence: Fence = NO_FENCE
+    admitted: bool = False  # by an operator, past the brake
+    rehearsed: bool = False  # a dry run has recorded what it would do
+    taken_back: bool = False  # an operator has allowed its return
+    quarantined: bool = False  # it was dealt with for failing too often
 
     force_down: ForceDown = ForceDown.NONE
     force_may_land_until: datetime | None = None  # a call had no answer
@@ -173,6 +200,9 @@ class Fault:
     def force_may_land(self, now: datetime) -> bool:
         until = self.force_may_land_until
         return until is not None and now < until
+
+    def with_fence(self, **changes: Any) -> 'Fault':
+        return replace(self, fence=self.fence.model_copy(update=changes))
 
     def noting(self, at: datetime, step: str, detail: str) -> 'Fault':
         return replace(self, notes=(*self.notes, Note(at, step, detail)))

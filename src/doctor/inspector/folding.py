@@ -113,15 +113,24 @@ def _hosts_held_by(connection: sa.Connection, domain: Fault) -> list[str]:
     return testimony.keys_held_by(connection, witness, domain.opened_at)
 
 
+def is_a_domain(witness: str) -> bool:
+    return witness.startswith(_WITNESS)
+
+
+def fault_of(connection: sa.Connection, witness: str) -> Fault | None:
+    """The open fault of the domain that is this witness."""
+    domain = Subject(domain=witness.removeprefix(_WITNESS))
+    key = key_of('', Rule(scope=Scope.DOMAIN), domain)
+    return queries.open_fault(connection, key)
+
+
 def domain_still_down(
     connection: sa.Connection, everyone: Everyone
 ) -> Fault | None:
     """The fault of a domain whose last word of a host was not `up`."""
     for voice, said in everyone.items():
-        if voice.witness.startswith(_WITNESS) and said.status != 'up':
-            domain = Subject(domain=voice.witness.removeprefix(_WITNESS))
-            key = key_of('', Rule(scope=Scope.DOMAIN), domain)
-            fault = queries.open_fault(connection, key)
+        if is_a_domain(voice.witness) and said.status != 'up':
+            fault = fault_of(connection, voice.witness)
             # The host may have left the domain since an earlier fault.
             holds = fault and said.status_since(fault.opened_at) != 'up'
             if fault and holds and not fault.withdrawn:

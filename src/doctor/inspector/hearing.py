@@ -199,8 +199,9 @@ def _by_fault_of_its_ports(
 
 def _still_in_error(tx: Transaction, earlier: Fault) -> list[Affected]:
     """The servers that the earlier fault reset, and has not revived."""
+    unreset = Step.RESETTING, Step.STRANDED
     return [
-        r if r.step is Step.RESETTING else replace(r, step=Step.RESET)
+        r if r.step in unreset else replace(r, step=Step.RESET)
         for r in queries.affected(tx.connection, earlier.id).values()
         if r.step in TO_REVIVE
     ]

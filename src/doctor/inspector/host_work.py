@@ -3,63 +3,79 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
+
+import sqlalchemy as sa
 
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.runtime import Runtime
-from doctor.drivers.errors import CloudError, RefusedError
-from doctor.drivers.nova import ComputeService, Nova
-from doctor.inspector import host_plan, ledger, queries, service_record
-from doctor.inspector.fault import Fault, ForceDown, Signal
-from doctor.inspector.host_plan import Action, Decision
-from doctor.inspector.server_plan import TO_RESET, TO_REVIVE, Affected, Step
+from doctor.drivers.errors import CloudError
+from doctor.drivers.nova import Nova
+from doctor.inspector import (
+    host_plan,
+    ledger,
+    notices,
+    queries,
+    service_record,
+)
+from doctor.inspector.actions.gate import Gate, HeldError
+from doctor.inspector.evacuation import store as evacuations
+from doctor.inspector.fault import Fault, Signal, State
+from doctor.inspector.host_plan import Action, Decision, Outlook
+from doctor.inspector.server_plan import TO_RESET, TO_REVIVE, Step
 from doctor.inspector.server_work import ServerWork, lease_name
-from doctor.inspector.telling import Teller
-from doctor.inventory.server_map import ServerMap
+from doctor.inspector.service_work import ServiceWork
+from doctor.inspector.surveyor import Surveyor
+
+_WAITS = {Action.HOLD: 'held', Action.AWAIT_OPERATOR: 'awaits_take_back'}
 
 
 class HostWork:
     def __init__(
-        self, runtime: Runtime, nova: Nova, servers: ServerMap, teller: Teller
+        self, runtime: Runtime, nova: Nova, surveyor: Surveyor
     ) -> None:
-        conf = runtime.conf
+        conf, options = runtime.conf, runtime.conf.inspector
         self._db = runtime.db
         self._leases = runtime.leases
+        self._outbox = runtime.outbox
         self._faults = ledger.Ledger(runtime.outbox)
+        self._gate = Gate(runtime)
         self._nova = nova
-        self._servers = servers
-        self._teller = teller
+        self._surveyor = surveyor
         self._server_work = ServerWork(runtime, nova)
+        self._service_work = ServiceWork(runtime, nova)
+        self._window: int = options.quarantine_window
         self._rules = host_plan.Rules(
-            reset_servers=conf.inspector.reset_servers,
+            reset_servers=options.reset_servers,
             heartbeat_interval=timedelta(seconds=conf.nova.report_interval),
-            expire_after=timedelta(seconds=conf.inspector.expire_after)
-            or None,
+            expire_after=timedelta(seconds=options.expire_after) or None,
+            dry_run=conf.actions.dry_run,
+            manual_take_back=options.take_back.lower() == 'manual',
+            quarantine_after=options.quarantine_after,
         )
 
     def stop(self) -> None:
         self._server_work.stop()
 
-    def step(self, host: str) -> bool:
-        """Take one step, and tell whether another can follow at once."""
+    def step(self, host: str) -> float | None:
         with self._db.read() as connection:
             fault = queries.open_fault(connection, host)
         if fault is None or not self._leases.acquire(lease_name(host)):
-            return False
+            return None
         try:
             try:
                 more = self._advance(fault)
             except CloudError as error:
                 self._set_problem(fault, str(error))
-                return False
+                return None
             if fault.problem:
                 self._set_problem(fault, None)
-        except ledger.FaultMovedOnError:
-            return True
-        return more
+        except (ledger.FaultMovedOnError, HeldError):
+            return 0
+        return 0 if more else None
 
     def _advance(self, fault: Fault) -> bool:
+        """Tell whether another step can follow at once."""
         service = self._nova.get_service(fault.host)
         if service:
             fault = self._change(
@@ -67,26 +83,45 @@ class HostWork:
                 lambda f: service_record.observed(f, service, clock.now()),
             )
         with self._db.read() as connection:
+            outlook = self._outlook(connection, fault)
+            # Read last: an evacuation that ends can leave a step to be taken.
             records = queries.affected(connection, fault.id).values()
-        steps = {record.step for record in records}
+        outlook = outlook._replace(steps={record.step for record in records})
         decision = host_plan.decide(
-            fault, service, steps, self._rules, clock.now()
+            fault, service, outlook, self._rules, clock.now()
         )
         self._record(fault, decision)
         match action := decision.action:
             case Action.FORCE_DOWN if service:
-                self._force_down(fault, service)
+                self._service_work.force_down(fault, service)
+            case Action.QUARANTINE if service:
+                self._service_work.quarantine(fault, service, decision.reason)
             case Action.LIFT if service:
-                self._lift(fault, service)
+                self._service_work.lift(fault, service)
             case Action.SURVEY:
-                self._survey(fault)
+                self._surveyor.survey(fault)
+            case Action.REHEARSE:
+                self._surveyor.rehearse(fault)
             case Action.RESET_SERVERS:
                 due = [r for r in records if r.step in {*TO_RESET, Step.BUSY}]
                 return self._server_work.round(fault, due)
             case Action.REVIVE_SERVERS:
                 due = [r for r in records if r.step in TO_REVIVE]
                 return self._server_work.round(fault, due)
-        return action is not Action.HOLD
+        return action not in _WAITS
+
+    def _outlook(self, connection: sa.Connection, fault: Fault) -> Outlook:
+        if fault.fenced_at is None:
+            return Outlook()
+        fences = 0
+        if fault.state is State.RESTORING:
+            since = clock.after(-self._window)
+            fences = queries.count_fenced(connection, fault.host, since)
+        return Outlook(
+            evacuations=evacuations.stages(connection, fault.id),
+            hold=self._gate.why_held(connection, fault),
+            fences=fences,
+        )
 
     def _record(self, fault: Fault, decision: Decision) -> None:
         """Store a decision's reason, and the change of state that it is."""
@@ -97,91 +132,20 @@ class HostWork:
             changed = fault.after(Signal.ENDED, now, 'cleared', reason)
         elif reason == fault.reason:
             return
-        elif action is Action.HOLD:
-            changed = replace(fault, reason=reason).noting(now, 'held', reason)
+        elif step := _WAITS.get(action):
+            changed = replace(fault, reason=reason).noting(now, step, reason)
         else:
             changed = replace(fault, reason=reason)
 
-        def unless_outdated(current: Fault) -> Fault:
-            if current != fault:
+        def unless_outdated(tx: Transaction) -> None:
+            if ledger.lock(tx, fault.key) != fault:
                 raise ledger.FaultMovedOnError(fault.id)
-            return changed
-
-        self._change(fault, unless_outdated)
-
-    def _force_down(self, fault: Fault, service: ComputeService) -> None:
-        """Safe to repeat, but while one may still land it is not lifted."""
-        until = clock.now() + self._nova.call_lifetime
-        self._commit_intent(
-            fault, force_down=ForceDown.ASKED, force_may_land_until=until
-        )
-
-        def take_answer(record: ComputeService) -> None:
-            earlier = fault.force_may_land_until
-            self._change(
-                fault,
-                lambda f: service_record.written(
-                    replace(f, force_may_land_until=earlier),
-                    record,
-                    clock.now(),
-                ),
-            )
-
-        try:
-            take_answer(self._nova.set_forced_down(service.id, True))
-        except RefusedError:
-            take_answer(service)  # it stands as it was
-            raise
-
-    def _lift(self, fault: Fault, service: ComputeService) -> None:
-        self._commit_intent(fault, force_down=ForceDown.LIFTING)
-        reply = self._nova.set_forced_down(service.id, False)
-        self._change(
-            fault, lambda f: service_record.written(f, reply, clock.now())
-        )
-
-    def _commit_intent(self, fault: Fault, **intent: Any) -> None:
-        def work(tx: Transaction) -> None:
-            current = ledger.require_unchanged(tx, fault)
             self._leases.check(tx, lease_name(fault.host))
-            self._faults.save(tx, replace(current, **intent))
+            self._faults.save(tx, changed)
+            if action is Action.AWAIT_OPERATOR:
+                notices.tell_operators(tx, self._outbox, fault, *changed.notes)
 
-        self._db.write(work)
-
-    def _survey(self, fault: Fault) -> None:
-        """Mark as due what Nova, not the map, has on the host."""
-        listed = {s.id: s for s in self._nova.list_servers(fault.host)}
-        for server in listed.values():
-            self._servers.update(server)
-        self._teller.wake()
-        # After an earlier proof, one in error keeps its record, and its claim
-        # to be revived.
-        not_in_error = {id for id in listed if listed[id].state != 'error'}
-
-        def work(tx: Transaction) -> None:
-            current = ledger.require_unchanged(tx, fault)
-            self._leases.check(tx, lease_name(fault.host))
-            self._faults.save(tx, replace(current, surveyed=True))
-            if not self._rules.reset_servers:
-                return
-            known = queries.affected(tx.connection, fault.id)
-            ledger.add_servers(
-                tx,
-                fault,
-                [
-                    Affected(s.id, s.name, s.project_id, Step.DUE)
-                    for s in listed.values()
-                    if s.id not in known
-                ],
-            )
-            due = [
-                id
-                for id, record in known.items()
-                if id in not_in_error and record.step is not Step.RESETTING
-            ]
-            ledger.update_servers(tx, fault, due, step=Step.DUE)
-
-        self._db.write(work)
+        self._db.write(unless_outdated)
 
     def _set_problem(self, fault: Fault, problem: str | None) -> None:
         def with_problem(current: Fault) -> Fault:

@@ -41,6 +41,30 @@ OPTIONS: Sections = {
             help='What becomes of the servers that Doctor reset, once their '
             'host is back.',
         ),
+        cfg.StrOpt(
+            'take_back',
+            default='automatic',
+            ignore_case=True,
+            choices=[
+                ('automatic', 'As soon as it is back and quiet.'),
+                ('manual', 'Only after `doctor host take-back` too.'),
+            ],
+            help='When a fenced host returns to service.',
+        ),
+        cfg.IntOpt(
+            'quarantine_after',
+            default=3,
+            min=0,
+            help='A host that returns from this many fences within '
+            'quarantine_window stays disabled. 0: never.',
+        ),
+        cfg.IntOpt(
+            'quarantine_window',
+            default=86400,
+            min=1,
+            max=10 * 366 * 86400,
+            help='In seconds.',
+        ),
         cfg.IntOpt(
             'max_parallel_servers',
             default=8,

@@ -13,6 +13,18 @@ ENROL = rule(
     "Accept the machine behind a host's BMC as that host.",
     'POST /v1/hosts/{host}/enrol',
 )
+POWER_ON = rule(
+    'doctor:hosts:power_on',
+    ADMIN,
+    'Start a fenced host.',
+    'POST /v1/hosts/{host}/power-on',
+)
+TAKE_BACK = rule(
+    'doctor:hosts:take_back',
+    ADMIN,
+    'Allow the return of a fenced host.',
+    'POST /v1/hosts/{host}/take-back',
+)
 READ_FAULTS = rule(
     'doctor:faults:get',
     ADMIN,
@@ -46,6 +58,8 @@ SILENCE = rule(
 RULES = [
     READ_HOSTS,
     ENROL,
+    POWER_ON,
+    TAKE_BACK,
     READ_FAULTS,
     CONFIRM,
     CLEAR,

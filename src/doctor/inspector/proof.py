@@ -4,7 +4,7 @@ News comes late and out of order, so each piece counts by its own time.
 """
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from doctor.inspector.fault import Fault, Signal, State
 
@@ -24,6 +24,23 @@ def given(
         vouched_at=at,
         surveyed=False,
     )
+
+
+def doubt(
+    fault: Fault, heartbeat_interval: timedelta, now: datetime
+) -> str | None:
+    """Why a proof that holds may not be acted on yet."""
+    if fault.fence.wanted == 'on':
+        return 'the host is being powered on'
+    unsure_at = latest(
+        fault.fenced_at if fault.doubted else None, fault.obscured_at
+    )
+    if unsure_at and now < unsure_at + 1.5 * heartbeat_interval:
+        return (
+            'the host may have been alive a moment ago, so it must first miss '
+            'a heartbeat'
+        )
+    return None
 
 
 def is_older_than(fault: Fault, moment: datetime) -> bool:

@@ -42,6 +42,16 @@ def outages(connection: sa.Connection) -> list[Fault]:
     return [as_fault(row) for row in connection.execute(query)]
 
 
+def count_fenced(connection: sa.Connection, host: str, since: datetime) -> int:
+    """A proof from before its fault was only taken over."""
+    query = sa.select(sa.func.count()).where(
+        faults.c.host == host,
+        faults.c.opened_at >= since,
+        faults.c.fenced_at >= faults.c.opened_at,
+    )
+    return connection.execute(query).scalar_one()
+
+
 def members(connection: sa.Connection, fault_id: str) -> list[Fault]:
     """The hosts' faults that are part of a domain's, oldest first."""
     query = FAULTS.where(faults.c.part_of == fault_id)
@@ -49,8 +59,12 @@ def members(connection: sa.Connection, fault_id: str) -> list[Fault]:
     return [as_fault(row) for row in rows]
 
 
-def affected(connection: sa.Connection, fault_id: str) -> dict[str, Affected]:
+def affected(
+    connection: sa.Connection, fault_id: str, server_id: str | None = None
+) -> dict[str, Affected]:
     query = _AFFECTED.where(fault_servers.c.fault_id == fault_id)
+    if server_id:
+        query = query.where(fault_servers.c.server_id == server_id)
     return {
         r.server_id: Affected(**r._asdict()) for r in connection.execute(query)
     }

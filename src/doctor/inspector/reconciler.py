@@ -1,24 +1,32 @@
-"""Gives every open fault its turns, several hosts at a time."""
+"""Gives every host that is down its turns, several hosts at a time."""
 
 import logging
+import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
 
 from doctor.core.leases import LeaseLostError
 from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
 from doctor.inspector import queries
-from doctor.inspector.host_work import HostWork
 from doctor.inspector.server_work import lease_name
 
 LOG = logging.getLogger(__name__)
 
-_PARALLEL_HOSTS = 8
+
+class Work(Protocol):
+    def step(self, host: str) -> float | None:
+        """Returns the seconds until its next turn, if not the usual ones."""
+
+    def stop(self) -> None: ...
 
 
 class Reconciler:
-    def __init__(self, runtime: Runtime, work: HostWork) -> None:
+    def __init__(
+        self, runtime: Runtime, name: str, work: Work, parallel_hosts: int
+    ) -> None:
         self._db = runtime.db
         self._leases = runtime.leases
         self._work = work
@@ -26,8 +34,8 @@ class Reconciler:
         self._lock = threading.Lock()
         self._due: dict[str, float] = {}
         self._busy: set[str] = set()
-        self._pool = ThreadPoolExecutor(_PARALLEL_HOSTS, 'host')
-        self._loop = Loop('reconciling', self._dispatch, self._interval)
+        self._pool = ThreadPoolExecutor(parallel_hosts, name)
+        self._loop = Loop(name, self._dispatch, self._interval)
 
     def start(self) -> None:
         self._loop.start()
@@ -53,7 +61,7 @@ class Reconciler:
                 del self._due[host]
             for host in hosts - self._busy:
                 if self._due.get(host, 0) <= now:
-                    self._due[host] = now + self._interval
+                    self._due[host] = math.inf  # unless it is woken meanwhile
                     self._busy.add(host)
                     self._pool.submit(self._take_turn, host)
             waits = [self._due[host] - now for host in hosts - self._busy]
@@ -62,15 +70,15 @@ class Reconciler:
         return min([self._interval, *waits])
 
     def _take_turn(self, host: str) -> None:
-        more = False
+        delay = None
         try:
-            more = self._work.step(host)
+            delay = self._work.step(host)
         except LeaseLostError:
             LOG.warning('Another inspector has taken over %s', host)
         except Exception as error:
             log_failure(f'The next step for {host}', error)
         with self._lock:
             self._busy.discard(host)
-            if more:
-                self._due[host] = 0
+            wanted = self._interval if delay is None else delay
+            self._due[host] = min(self._due[host], time.monotonic() + wanted)
         self._loop.wake()

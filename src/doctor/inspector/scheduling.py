@@ -13,10 +13,12 @@ from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import ComputeService, Nova
 from doctor.inspector import ledger, queries
+from doctor.inspector.actions.gate import Gate, HeldError
 from doctor.inspector.fault import Disabling, Fault, State
 from doctor.inventory.subjects import Response, Scope
 
 _LEASE = 'scheduling'
+_REASON = 'Doctor: fault '
 
 
 class Move(NamedTuple):
@@ -28,7 +30,12 @@ class Move(NamedTuple):
 
 def reason_of(fault: Fault) -> str:
     """In Nova, it tells Doctor's own disable from anybody else's."""
-    return f'Doctor: fault {fault.id}, {fault.type}'[:255]
+    return f'{_REASON}{fault.id}, {fault.type}'[:255]
+
+
+def has_disabled(service: ComputeService) -> bool:
+    """Whether it will be enabled again when some fault ends."""
+    return (service.disabled_reason or '').startswith(_REASON)
 
 
 def decide(
@@ -74,6 +81,7 @@ class Scheduling:
         self._db = runtime.db
         self._leases = runtime.leases
         self._faults = ledger.Ledger(runtime.outbox)
+        self._gate = Gate(runtime)
         self._nova = nova
         interval = runtime.conf.inspector.poll_interval
         self._loop = Loop('disabling hosts', self._look, interval)
@@ -100,6 +108,8 @@ class Scheduling:
                     self._step(fault, siblings)
                 except CloudError as error:
                     self._store(fault, problem=str(error))
+                except HeldError as error:
+                    self._store(fault, reason=f'Nova is not told: {error}')
 
     def _step(self, fault: Fault, siblings: list[Fault]) -> None:
         service = self._nova.get_service(fault.host)
@@ -108,6 +118,7 @@ class Scheduling:
         if is_news or move.writes:
             self._store(
                 fault,
+                is_intent=move.writes,
                 disabling=move.disabling,
                 reason=move.detail,
                 problem=None,
@@ -116,10 +127,14 @@ class Scheduling:
             self._nova.set_disabled(service.id, move.reason)
             self._loop.wake()
 
-    def _store(self, fault: Fault, **changes: Any) -> None:
+    def _store(
+        self, fault: Fault, is_intent: bool = False, **changes: Any
+    ) -> None:
         def work(tx: Transaction) -> None:
             current = ledger.require_unchanged(tx, fault)
             self._leases.check(tx, _LEASE)
+            if is_intent:
+                self._gate.require_open(tx)
             changed = replace(current, **changes)
             if changed.reason != current.reason:
                 now = clock.now()

@@ -14,6 +14,8 @@ class Step(enum.StrEnum):
     BUSY = 'busy'  # with a move that may yet fail, and leave it here
     RESETTING = 'resetting'  # an intent: Nova may or may not have the call
     RESET = 'reset'
+    STRANDED = 'stranded'  # not reset, as it was to be evacuated
+    EVACUATED = 'evacuated'
     REVIVING = 'reviving'  # an intent too
     REVIVAL_ACCEPTED = 'revival_accepted'
     REBOOTED = 'rebooted'
@@ -29,18 +31,24 @@ class Call(enum.Enum):
 
 
 TO_RESET: Final = frozenset({Step.DUE, Step.RESETTING})
-# Doctor has put these servers in error, or may have.
+# Doctor has put these servers in error, or may have, or has left them off.
 TO_REVIVE: Final = frozenset(
-    {Step.RESETTING, Step.RESET, Step.REVIVING, Step.REVIVAL_ACCEPTED}
+    {
+        Step.RESETTING,
+        Step.RESET,
+        Step.STRANDED,
+        Step.REVIVING,
+        Step.REVIVAL_ACCEPTED,
+    }
 )
 
-_RESETTABLE: Final = {'active', 'paused', 'rescued'}
+RESETTABLE: Final = {'active', 'paused', 'rescued'}
 # A resized guest runs too, and Nova's "error" does not say that it does not.
-_MAY_BE_RUNNING: Final = {*_RESETTABLE, 'resized', 'building', 'error'}
+_MAY_BE_RUNNING: Final = {*RESETTABLE, 'resized', 'building', 'error'}
 # A reset clears the task, which would break a move or an evacuation, and
 # would forget the owner's wish to stop or delete.
-_MOVES: Final = ('migrating', 'resize')
-_TASKS_TO_RESPECT: Final = (
+MOVES: Final = ('migrating', 'resize')
+TASKS_TO_RESPECT: Final = (
     'rebuild',
     'shelving',
     'deleting',
@@ -99,12 +107,12 @@ def while_off(
             return Move(Step.RESET, f'it was {record.earlier_state}')
         if _may_still_land(record, situation):
             return None
-    if server.task and server.task.startswith(_MOVES):
+    if server.task and server.task.startswith(MOVES):
         busy = Move(Step.BUSY, f'its task is {server.task}')
         return None if record.step is Step.BUSY else busy
-    if server.task and server.task.startswith(_TASKS_TO_RESPECT):
+    if server.task and server.task.startswith(TASKS_TO_RESPECT):
         return Move(Step.LEFT_ALONE, f'its task is {server.task}')
-    if server.state not in _RESETTABLE:
+    if server.state not in RESETTABLE:
         return Move(Step.LEFT_ALONE, f'its state is {server.state}')
     if server.updated_at > max(
         situation.fenced_at, situation.now - _SETTLING_TIME
@@ -121,6 +129,8 @@ def once_back(
         return _gone(server)
     if record.step in (Step.REVIVING, Step.REVIVAL_ACCEPTED):
         return _follow_revival(record, server, situation)
+    if record.step is Step.STRANDED:
+        return _stranded(record, server, situation)
     if server.state != 'error':
         if record.step is Step.RESETTING and _may_still_land(
             record, situation
@@ -131,6 +141,20 @@ def once_back(
     if server.task and not server.task.startswith('reboot'):
         return Move(Step.LEFT_ALONE, f'its task is {server.task}')
     return _revival(record, situation)
+
+
+def _stranded(
+    record: Affected, server: Server, situation: Situation
+) -> Move | None:
+    """Its guest is off. Nova stops it when it notices that."""
+    is_stopping = server.task == 'powering-off'
+    if is_stopping and situation.now < server.updated_at + _REVIVAL_DEADLINE:
+        return None
+    is_as_left = server.updated_at <= situation.fenced_at
+    is_off = server.state == 'stopped' or is_as_left
+    if situation.reboot and is_off and not server.task:
+        return _revival(record, situation)
+    return Move(Step.LEFT_ALONE, f'its state is {server.state}')
 
 
 def _revival(record: Affected, situation: Situation) -> Move:

@@ -12,6 +12,7 @@ from doctor.core.runtime import Runtime
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.nova import Nova
 from doctor.inspector import ledger, server_plan
+from doctor.inspector.actions.gate import Gate
 from doctor.inspector.fault import Fault, Note, State
 from doctor.inspector.server_plan import Affected, Call, Move, Situation, Step
 from doctor.inventory.model import Server
@@ -34,6 +35,7 @@ class ServerWork:
         options = runtime.conf.inspector
         self._db = runtime.db
         self._leases = runtime.leases
+        self._gate = Gate(runtime)
         self._nova = nova
         self._reboot = options.recovery_action.lower() == 'reboot'
         self._pool = ThreadPoolExecutor(options.max_parallel_servers, 'server')
@@ -89,8 +91,9 @@ class ServerWork:
         resetting = move.call is Call.RESET
 
         def work(tx: Transaction) -> None:
-            ledger.require_unchanged(tx, fault)
+            current = ledger.require_unchanged(tx, fault)
             self._leases.check(tx, lease_name(fault.host))
+            self._gate.require_open(tx, current)
             ledger.update_servers(
                 tx,
                 fault,

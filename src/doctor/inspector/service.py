@@ -1,22 +1,33 @@
 """The parts of `doctor-inspector`, in the order in which they start."""
 
+from doctor.core.loop import Loop
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.nova import Nova
+from doctor.drivers.nova_moves import Moves
 from doctor.drivers.session import open_session
+from doctor.inspector.actions.gate import Gate
 from doctor.inspector.addresses import AddressFinder
 from doctor.inspector.bmcs.checking import Checker
 from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.domains import service as domains
+from doctor.inspector.evacuation.evacuator import Evacuator
+from doctor.inspector.evacuation.work import EvacuationWork
+from doctor.inspector.fencing.work import FenceWork
 from doctor.inspector.hearing import Hearing
 from doctor.inspector.host_work import HostWork
 from doctor.inspector.links.service import Links
 from doctor.inspector.reconciler import Reconciler
 from doctor.inspector.scheduling import Scheduling
+from doctor.inspector.surveyor import Surveyor
 from doctor.inspector.telling import Teller
 from doctor.inspector.timekeeper import Timekeeper
 from doctor.inspector.tracker import Tracker
 from doctor.inventory.server_map import ServerMap
 from doctor.messages import INSPECTOR, NOTIFIER, FaultChanged, Reported
+
+_PARALLEL_HOSTS = 8
+_PARALLEL_BMCS = 48  # a rack's may all be silent
+_BRAKE_INTERVAL = 2
 
 
 def parts(runtime: Runtime) -> list[Part]:
@@ -26,14 +37,31 @@ def parts(runtime: Runtime) -> list[Part]:
     servers = ServerMap()
     teller = Teller(runtime, servers)
     tracker = Tracker(runtime, nova, servers, on_news=teller.relay)
-    reconciler = Reconciler(runtime, HostWork(runtime, nova, servers, teller))
     links = Links(runtime, session, servers)
     scheduling = Scheduling(runtime, nova)
 
+    braking = Loop('braking', Gate(runtime).brake_if_due, _BRAKE_INTERVAL)
+
     def wake(host: str, delay: float = 0) -> None:
-        for part in teller, links, scheduling:
+        for part in teller, links, scheduling, braking, evacuator:
             part.wake(delay)
-        reconciler.wake(host, delay)
+        for each in reconcilers:
+            each.wake(host, delay)
+
+    def surveyed() -> None:
+        evacuator.wake()
+        teller.wake()
+
+    moves = Moves(session, runtime.conf)
+    evacuating = EvacuationWork(runtime, nova, moves, bmcs, servers)
+    evacuator = Evacuator(runtime, evacuating, servers, wake)
+    hosts = HostWork(
+        runtime, nova, Surveyor(runtime, moves, servers, surveyed)
+    )
+    reconcilers = [Reconciler(runtime, 'reconciling', hosts, _PARALLEL_HOSTS)]
+    if any(bmcs):
+        fences = FenceWork(runtime, nova, bmcs, wake)
+        reconcilers += [Reconciler(runtime, 'fencing', fences, _PARALLEL_BMCS)]
 
     hearing = Hearing(runtime, teller, links, wake)
     inbox = runtime.inbox(INSPECTOR)
@@ -46,7 +74,9 @@ def parts(runtime: Runtime) -> list[Part]:
         inbox,
         teller,
         Timekeeper(runtime, hearing, teller),
-        reconciler,
+        braking,
+        *reconcilers,
+        evacuator,
         scheduling,
         *domains.parts(runtime, session),
         Checker(runtime, nova, bmcs),

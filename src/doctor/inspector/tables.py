@@ -14,7 +14,7 @@ from doctor.core.schema import (
     table,
     word_of,
 )
-from doctor.inspector.fault import Disabling, ForceDown, State
+from doctor.inspector.fault import Disabling, Fence, ForceDown, State
 from doctor.inspector.server_plan import Step
 from doctor.inspector.told import Said
 from doctor.inventory.subjects import Rule, Scope, Subject
@@ -52,6 +52,11 @@ faults = table(
     optional('alive_at', Time),
     required('doubted', sa.Boolean),
     optional('obscured_at', Time),
+    required('fence', Record(Fence)),
+    required('admitted', sa.Boolean),
+    required('rehearsed', sa.Boolean),
+    required('taken_back', sa.Boolean),
+    required('quarantined', sa.Boolean),
     required('force_down', word_of(ForceDown)),
     optional('force_may_land_until', Time),
     required('surveyed', sa.Boolean),

@@ -5,7 +5,9 @@ from typing import Literal
 
 import pydantic
 
+from doctor.core.http import inputs
 from doctor.drivers.bmc import Power
+from doctor.inspector.evacuation.record import Stage
 from doctor.inspector.fault import State
 from doctor.inspector.links.views import AffectedPort
 from doctor.inspector.server_plan import Step
@@ -15,6 +17,14 @@ from doctor.notifier.queries import DeliveryView
 
 class View(pydantic.BaseModel, from_attributes=True):
     """Filled from the attributes of the same names."""
+
+
+class OperatorsWord(inputs.Input):
+    reason: inputs.Prose | None = None
+
+    @property
+    def why(self) -> str:
+        return self.reason or 'no reason given'
 
 
 class HostSummary(View):
@@ -84,6 +94,12 @@ class FaultList(View):
     faults: list[FaultSummary]
 
 
+class Evacuation(View):
+    stage: Stage
+    reason: str
+    destination: str | None
+
+
 class AffectedServer(View):
     server_id: str
     name: str
@@ -92,6 +108,7 @@ class AffectedServer(View):
     earlier_state: str | None
     step: Step
     reason: str
+    evacuation: Evacuation | None
 
 
 class TimelineEntry(View):

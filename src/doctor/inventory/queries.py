@@ -21,6 +21,11 @@ def hosts(
     return [Host(r.name, tuple(r.aliases)) for r in connection.execute(query)]
 
 
+def count_hosts(connection: sa.Connection) -> int:
+    query = sa.select(sa.func.count()).select_from(tables.hosts)
+    return connection.execute(query).scalar_one()
+
+
 def host(connection: sa.Connection, name: str) -> Host | None:
     query = sa.select(tables.hosts).where(tables.hosts.c.name == name)
     row = connection.execute(query).first()

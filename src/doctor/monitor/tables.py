@@ -39,3 +39,10 @@ reports = table(
     sa.Index(None, 'received_at'),
     sa.Index(None, 'outcome', 'received_at'),
 )
+
+probe_views = table(
+    'probe_views',
+    key('witness', Name),
+    required('at', Time),
+    required('answering', sa.JSON),  # hosts
+)

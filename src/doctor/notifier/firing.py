@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from doctor.notifier.events import NoticeEvent, Event, FaultEvent, Sign
+from doctor.notifier.events import Event, FaultEvent, NoticeEvent, Sign
 from doctor.notifier.port_events import PORT_FAILED, PortEvent
 
 TROUBLE = (Sign.SUSPECTED, Sign.FAILED, Sign.HALTED, Sign.BLOCKED)

@@ -27,6 +27,7 @@ def _event(notice: Notice) -> NoticeEvent:
     common = {
         'service': 'doctor',
         'resource_id': notice.resource_id,
+        'fault_id': notice.fault_id,
         'project_id': notice.project_id,
         'tenant_id': notice.project_id,
     }
@@ -39,4 +40,5 @@ def _event(notice: Notice) -> NoticeEvent:
         traits=cloud_events.traits(common | notice.traits),
         raw=notice.raw,
         sign=_SIGNS[notice.trouble],
+        fault_id=notice.fault_id,
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from doctor.messages import ProvisioningEvent, ProvisioningNews
 from doctor.notifier import cloud_events
-from doctor.notifier.events import OPERATORS, NoticeEvent, Event, Sign
+from doctor.notifier.events import OPERATORS, Event, NoticeEvent, Sign
 
 _SIGNS = {
     'failed': Sign.BLOCKED,

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from doctor.drivers.nova import ComputeService
 from doctor.inspector import evidence, service_record, voices
 from doctor.inspector.fault import ForceDown, Signal, State
-from doctor.inspector.host_plan import Action, Rules, decide
+from doctor.inspector.host_plan import Action, Outlook, Rules, decide
 from doctor.inventory.subjects import Subject
 from doctor.messages import Reported
 from tests.support.examples import at
@@ -74,7 +74,7 @@ class Story:
         if self.service:
             self.look()
         return decide(
-            self.fault, self.service, (), RULES, at(self.seconds)
+            self.fault, self.service, Outlook(), RULES, at(self.seconds)
         ).action
 
     def step(self, answered=True):

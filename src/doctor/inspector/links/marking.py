@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from doctor.core import clock
 from doctor.core.database import Transaction
-from doctor.core.loop import Loop
+from doctor.core.loop import Loop, OutageError
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.neutron import Neutron
+from doctor.inspector.actions.gate import DRY_RUN, Gate, HeldError
 from doctor.inspector.links import mark_plan, queries, store
 from doctor.inspector.links.covering import Cover
 from doctor.inspector.links.cuts import Level
@@ -48,6 +49,7 @@ class Marker:
         conf = runtime.conf
         self._db = runtime.db
         self._leases = runtime.leases
+        self._gate = Gate(runtime)
         self._neutron = neutron
         self._ports = ports
         self._call_lifetime = call_lifetime
@@ -79,7 +81,7 @@ class Marker:
         due.sort(key=lambda job: (turns[job.port_id], not job.covers))
         jobs, rest = due[:_BATCH], due[_BATCH:]
         self._turns = turns | {j.port_id: turns[j.port_id] + 1 for j in jobs}
-        results: list[Mark | CloudError | None]
+        results: list[Mark | OutageError | None]
         try:
             obstacle = self._obstacle()
             found = self._neutron.ports_by_id(job.port_id for job in jobs)
@@ -106,6 +108,8 @@ class Marker:
         ]
 
     def _obstacle(self) -> str:
+        if self._gate.dry_run:
+            return DRY_RUN
         if not self._enabled:
             return '`[links] mark_ports` is off'
         if not self._neutron.has_data_plane_status():
@@ -114,7 +118,7 @@ class Marker:
 
     def _step(
         self, job: _Job, port: Port | None, obstacle: str
-    ) -> Mark | CloudError | None:
+    ) -> Mark | OutageError | None:
         """The new mark, if this has settled it."""
         covered, now = bool(job.covers), clock.now()
         move = mark_plan.decide(
@@ -126,11 +130,14 @@ class Marker:
             return None  # its owner is about to hear so
         revision = port.revision if port else 0
         mark = Mark(job.port_id, *move[:2], now, revision, job.fault_id)
-        if not self._db.write(lambda tx: self._intend(tx, job, mark)):
-            return None
+        writes = bool(move.write)
         try:
+            if not self._db.write(
+                lambda t: self._intend(t, job, mark, writes)
+            ):
+                return None
             return self._write(job, mark, move.write) if move.write else mark
-        except CloudError as error:
+        except (CloudError, HeldError) as error:
             return error
 
     def _has_left(self, job: _Job) -> bool:
@@ -138,8 +145,12 @@ class Marker:
         hosts = {cover.host for cover in job.covers}
         return not hosts & {'', placed.host if placed else ''}
 
-    def _intend(self, tx: Transaction, job: _Job, mark: Mark) -> bool:
+    def _intend(
+        self, tx: Transaction, job: _Job, mark: Mark, writes: bool
+    ) -> bool:
         self._leases.check(tx, store.LEASE)
+        if writes:
+            self._gate.require_open(tx)
         covers = queries.open_covers(tx.connection, [job.port_id])[job.port_id]
         covered = any(cover.level is Level.DOWN for cover in covers)
         unchanged = covered == bool(job.covers)
@@ -179,12 +190,12 @@ class Marker:
 
 
 def _note(
-    tx: Transaction, jobs: list[_Job], results: list[Mark | CloudError | None]
+    tx: Transaction, jobs: list[_Job], results: list[Mark | OutageError | None]
 ) -> None:
     done: collections.Counter[tuple[str, State, str]] = collections.Counter()
     problems = {}
     for job, result in zip(jobs, results, strict=True):
-        if isinstance(result, CloudError):
+        if isinstance(result, OutageError):
             problems[job.fault_id] = f'the ports cannot be set: {result}'
         elif result:
             done[job.fault_id, result.state, result.reason] += 1

@@ -13,6 +13,7 @@ from doctor.core.loop import Loop
 from doctor.core.runtime import Part, Runtime
 from doctor.inventory import queries
 from doctor.inventory.model import Host
+from doctor.messages import PROBE
 from doctor.monitor.intake import Intake
 from doctor.monitor.probes import icmp, networks
 from doctor.monitor.probes.networks import ICMP, Network
@@ -21,6 +22,7 @@ from doctor.monitor.probes.planner import Planner
 from doctor.monitor.probes.prober import Prober
 from doctor.monitor.probes.reporter import Reporter
 from doctor.monitor.probes.sight import Limits
+from doctor.monitor.probes.view import View
 from doctor.monitor.probes.watch import Watch
 
 # A new address needs ARP first, which repeats a lost request after a second.
@@ -34,17 +36,24 @@ def parts(runtime: Runtime, intake: Intake) -> list[Part]:
     )
     if not probed:
         return []
-    reporter = Reporter(runtime.db, intake, f'probe:{runtime.conf.host}')
-    return [reporter, Probes(runtime, probed, reporter)]
+    witness = PROBE + runtime.conf.host
+    reporter = Reporter(runtime.db, intake, witness)
+    view = View(runtime.db, witness)
+    return [reporter, view, Probes(runtime, probed, reporter, view)]
 
 
 class Probes:
     def __init__(
-        self, runtime: Runtime, probed: Sequence[Network], reporter: Reporter
+        self,
+        runtime: Runtime,
+        probed: Sequence[Network],
+        reporter: Reporter,
+        view: View,
     ) -> None:
         conf = runtime.conf.probes
         self._db = runtime.db
         self._reporter = reporter
+        self._view = view
         self._networks = [network.name for network in probed]
         self._limits = _limits(conf, probed)
         self._planner = Planner(probed, conf.hosts, conf.skip_hosts)
@@ -83,6 +92,7 @@ class Probes:
         round = self._prober.advance(self._plan)
         if round and self._watch:
             self._reporter.offer(self._watch.observe(round))
+            self._view.offer(self._watch.answering())
         return 0
 
 

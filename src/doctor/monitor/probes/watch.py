@@ -51,6 +51,15 @@ class Watch:
                 self._hosts[host] = findings[About(host)] = finding
         return findings
 
+    def answering(self) -> frozenset[str]:
+        """The hosts that have lately answered, and are not found down."""
+        return frozenset(
+            host
+            for host, paths in self._paths.items()
+            if self._hosts.get(host, UP).status != 'down'
+            and any(path.answers for path in paths.values())
+        )
+
     def _adopt(self, plan: Plan) -> None:
         """A path whose addresses have changed starts afresh."""
         earlier, self._plan, self._paths = self._paths, plan, {}

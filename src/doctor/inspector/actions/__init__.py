@@ -1,0 +1,1 @@
+"""What holds automatic actions back: the brake, the pause and the dry run."""

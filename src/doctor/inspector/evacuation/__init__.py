@@ -1,0 +1,1 @@
+"""Rebuilding the servers of a fenced host elsewhere."""

@@ -1,0 +1,184 @@
+"""The next move of one evacuation, and whose turn it is. No I/O."""
+
+import enum
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Final, NamedTuple
+
+from doctor.drivers.nova_moves import Guest, Kind, Migration, Progress
+from doctor.inspector.evacuation.record import Evacuation, Stage
+from doctor.inspector.evacuation.rules import ENDS_AS, NEED_RESET, Rules
+from doctor.inspector.server_plan import MOVES, TO_RESET, Step
+from doctor.inventory.model import Server
+
+
+class Call(enum.Enum):
+    EVACUATE = enum.auto()
+    STOP = enum.auto()
+
+
+class Move(NamedTuple):
+    stage: Stage
+    reason: str  # for its owner too, so it names no host
+    step: Step | None = None  # where it leaves the server in its fault
+    call: Call | None = None  # to be made once `stage` is committed
+
+
+@dataclass(frozen=True)
+class Situation:
+    host: str
+    now: datetime
+    timeout: timedelta
+    call_lifetime: timedelta
+
+
+ACCEPTED: Final = Move(Stage.ACCEPTED, 'Nova is rebuilding it')
+_DELETED: Final = Move(Stage.SKIPPED, 'it was deleted', Step.LEFT_ALONE)
+_MOVED: Final = Move(
+    Stage.SKIPPED, 'somebody else has moved it', Step.LEFT_ALONE
+)
+
+
+def choose(
+    queued: Iterable[Evacuation], under_way: Sequence[Evacuation], limit: int
+) -> list[Evacuation]:
+    """Nova's scheduler would not see where a group's other member is going."""
+    chosen: list[Evacuation] = []
+    groups = {each.group_id for each in under_way}
+    for each in sorted(queued, key=lambda e: (-e.rank, e.since, e.server_id)):
+        if len(under_way) + len(chosen) >= limit:
+            break
+        if each.group_id is None or each.group_id not in groups:
+            groups.add(each.group_id)
+            chosen.append(each)
+    return chosen
+
+
+def start(
+    own: Evacuation,
+    step: Step,
+    guest: Guest | None,
+    migrations: Sequence[Migration],
+    rules: Rules,
+    situation: Situation,
+) -> Move:
+    """For one that is queued. `step` is where its reset stands."""
+    if guest is None:
+        return _DELETED
+    server = guest.server
+    if server.host != situation.host:
+        return _MOVED
+    if step in TO_RESET:
+        return Move(Stage.QUEUED, 'it must first be reset')
+    is_moving = (server.task or '').startswith(MOVES) or (
+        # An evacuated server has no task for a moment before its host changes.
+        migrations[:1]
+        and migrations[0].kind is Kind.EVACUATION
+        and migrations[0].progress is Progress.RUNNING
+        and server.state != 'error'
+    )
+    if is_moving:
+        if situation.now < own.since + situation.timeout:
+            return Move(Stage.QUEUED, 'it is in another move, which may fail')
+        return left(step, 'it is in another move, which does not end')
+    by_doctor = server.state == 'error' and step is Step.RESET
+    if why := rules.obstacle(guest, own.was if by_doctor else server.state):
+        return left(step, why)
+    if server.state not in NEED_RESET:
+        return Move(Stage.ASKED, 'asking Nova', call=Call.EVACUATE)
+    if step is Step.LEFT_ALONE:
+        return left(step, f'it is {server.state}, and could not be reset')
+    return Move(Stage.QUEUED, 'it must first be reset', Step.DUE)
+
+
+def left(step: Step, reason: str) -> Move:
+    """It stays, and is dealt with like the servers that are not opted in."""
+    due = Step.DUE if step is Step.UNTOUCHED else None
+    return Move(Stage.SKIPPED, reason, due)
+
+
+def too_late(own: Evacuation, step: Step) -> Move:
+    """For one that is still queued when its fault is ending."""
+    stranded = step is Step.UNTOUCHED and own.was == 'active'
+    reason = 'the fault ended before its turn'
+    return Move(Stage.SKIPPED, reason, Step.STRANDED if stranded else None)
+
+
+def follow(
+    own: Evacuation,
+    migrations: Sequence[Migration],
+    server: Server | None,
+    situation: Situation,
+) -> Move | None:
+    """None is to look again. `server` was read after `migrations`."""
+    if server is None:
+        return _DELETED
+    may_land = situation.now < own.since + situation.call_lifetime
+    if own.stage is Stage.STOPPING:
+        if server.state != 'active' or server.task:
+            return done(own)
+        return None if may_land else _stopping(own)
+    record = record_of(own, migrations)
+    if record is None:
+        has_begun = (server.task or '').startswith('rebuild')
+        if own.stage is Stage.ASKED and not (may_land or has_begun):
+            return Move(Stage.QUEUED, 'Nova shows no trace of the call')
+    elif not server.task and (end := _ended(own, record, server, situation)):
+        return end
+    elif own.stage is Stage.ASKED:
+        return ACCEPTED
+    is_late = situation.now > own.since + situation.timeout
+    if is_late and own.stage is not Stage.OVERDUE:
+        seconds = situation.timeout.total_seconds()
+        return Move(Stage.OVERDUE, f'Nova has not finished in {seconds:g} s')
+    if own.stage is Stage.OVERDUE and server.state == 'error':
+        # Resetting it is how an operator gives up on a stuck one.
+        return None if server.task else _failed(server, situation)
+    return None
+
+
+def record_of(
+    own: Evacuation, migrations: Sequence[Migration]
+) -> Migration | None:
+    """The oldest that is new, of a list that has the newest first."""
+    new = (
+        each
+        for each in reversed(migrations)
+        if each.kind is Kind.EVACUATION
+        and each.id not in own.earlier_migrations
+    )
+    return next(new, None)
+
+
+def done(own: Evacuation) -> Move:
+    runs = ENDS_AS[own.was] == 'active'
+    reason = 'it runs' if runs else f'it was {own.was}, so it is stopped'
+    return Move(Stage.DONE, f'{reason} on another host', Step.EVACUATED)
+
+
+def _ended(
+    own: Evacuation, record: Migration, server: Server, situation: Situation
+) -> Move | None:
+    if record.progress is Progress.RUNNING:
+        return None
+    if record.progress is Progress.FAILED or server.state == 'error':
+        return _failed(server, situation)
+    if server.host == situation.host:
+        return None  # it is ACTIVE before its host changes
+    if server.state == 'active' and ENDS_AS[own.was] != 'active':
+        return _stopping(own)
+    return done(own)
+
+
+def _stopping(own: Evacuation) -> Move:
+    return Move(Stage.STOPPING, f'it was {own.was}', call=Call.STOP)
+
+
+def _failed(server: Server, situation: Situation) -> Move:
+    if server.host != situation.host:
+        return Move(Stage.FAILED, 'Nova could not rebuild it', Step.FAILED)
+    # Doctor's call has put it in error, so Doctor revives it.
+    step = Step.RESET if server.state == 'error' else Step.DUE
+    reason = 'Nova could not rebuild it elsewhere, so it waits for its host'
+    return Move(Stage.FAILED, reason, step)
