@@ -76,6 +76,11 @@ class Compute(Networking):
             if on and host not in self._slow_to_boot:
                 self._start_compute(host)
 
+    def hang(self, host: str) -> None:
+        """It keeps its power, and does nothing until that has been cut."""
+        with self._lock:
+            self._change_service(host, booting=True)
+
     def hold_boot(self, host: str) -> None:
         """When the host is next powered on, its nova-compute is to wait."""
         self._require_host(host)
