@@ -12,11 +12,14 @@ from doctor.inventory.model import Flavor, Server
 from doctor.inventory.subjects import Rule, Status, Subject, key_of
 
 INSPECTOR = 'inspector'
+MAINTENANCE = 'maintenance'
 NOTIFIER = 'notifier'
 
 HOST_DOWN = 'compute.host.down'
 # Doctor's own probes are the witnesses whose names start so.
 PROBE = 'probe:'
+# In Nova, followed by the id of a session.
+DISABLED_FOR_MAINTENANCE = 'Doctor: maintenance session '
 
 Outcome = Literal[
     'rebooted',
@@ -239,6 +242,46 @@ class Notices(Message, frozen=True):
     consumers = (NOTIFIER,)
 
     notices: list[Notice]
+
+    @property
+    def urgent(self) -> bool:
+        return False
+
+
+class SessionChanged(Message, frozen=True):
+    """Somebody has spoken on a session; its next step need not wait."""
+
+    type = 'maintenance.session_changed.v1'
+    consumers = (MAINTENANCE,)
+
+    maintenance_session_id: str
+
+
+class _Suspension(Message, frozen=True):
+    maintenance_session_id: str
+    suspension_id: str
+    host: str
+
+
+class HostInMaintenance(_Suspension, frozen=True):
+    """New faults of this host are to raise no alarm, and cause no action."""
+
+    type = 'maintenance.host_in_maintenance.v1'
+    consumers = (INSPECTOR,)
+
+
+class HostSuspended(_Suspension, frozen=True):
+    """The inspector has stored that, so the work may start."""
+
+    type = 'maintenance.host_suspended.v1'
+    consumers = (MAINTENANCE,)
+
+
+class HostMaintenanceOver(_Suspension, frozen=True):
+    type = 'maintenance.host_over.v1'
+    consumers = (INSPECTOR,)
+
+    alive_at: datetime | None  # Nova has had a heartbeat since
 
     @property
     def urgent(self) -> bool:

@@ -45,10 +45,10 @@ def make_cluster(tmp_path):
     """Services as processes, on RabbitMQ. Nothing is started."""
     with contextlib.ExitStack() as stack:
 
-        def make(database='mysql', **cloud):
+        def make(database='mysql', deployment=Processes, **cloud):
             broker = servers.url_of('rabbitmq')
             url = stack.enter_context(servers.database(database, tmp_path))
-            doctor = Processes(tmp_path, url, broker)
+            doctor = deployment(tmp_path, url, broker)
             return stack.enter_context(World(doctor, **cloud))
 
         yield make

@@ -100,6 +100,7 @@ class Processes(Deployment):
                 for log in logs
             ]
             own = ['doctor.inspector.info', 'doctor.notifier.info']
+            own += ['doctor.maintenance.info']
             own += ['doctor-notifier.nova', 'doctor-notifier.neutron']
             own += [self.topic, f'{self.topic}-ml2']
             own += [f'{self.topic}.{self._host(log.stem)}' for log in logs]
@@ -110,16 +111,7 @@ class Processes(Deployment):
         replicas = replicas or SERVICES
         starts = {r: self.log(r).count(' is ready') for r in replicas}
         for replica in replicas:
-            service = replica.partition('.')[0]
-            program = [BIN / f'doctor-{service}']
-            if service == 'serve':
-                program = [BIN / 'doctor', 'serve']
-            with (self.folder / f'{replica}.log').open('a') as log:
-                self.running[replica] = subprocess.Popen(
-                    [*program, '--config-file', self.config_file(replica)],
-                    stdout=log,
-                    stderr=log,
-                )
+            self.running[replica] = self._launch(replica)
         wait_until(
             lambda: all(self._is_ready(r, starts[r]) for r in replicas),
             f'{", ".join(replicas)} to be ready',
@@ -148,6 +140,18 @@ class Processes(Deployment):
     def log(self, replica):
         path = self.folder / f'{replica}.log'
         return path.read_text() if path.exists() else ''
+
+    def _launch(self, replica):
+        service = replica.partition('.')[0]
+        program = [BIN / f'doctor-{service}']
+        if service == 'serve':
+            program = [BIN / 'doctor', 'serve']
+        with (self.folder / f'{replica}.log').open('a') as log:
+            return subprocess.Popen(
+                [*program, '--config-file', self.config_file(replica)],
+                stdout=log,
+                stderr=log,
+            )
 
     def _is_ready(self, replica, earlier_starts):
         log = self.log(replica)

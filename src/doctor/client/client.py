@@ -7,12 +7,18 @@ from doctor.client.baremetal import BaremetalCalls
 from doctor.client.blocks import BlockCalls
 from doctor.client.connection import ClientError, Json, quoted
 from doctor.client.domains import DomainCalls
+from doctor.client.maintenance import MaintenanceCalls
 from doctor.client.ports import PortCalls
 from doctor.client.recovery import RecoveryCalls
 
 
 class Client(
-    BaremetalCalls, BlockCalls, DomainCalls, PortCalls, RecoveryCalls
+    BaremetalCalls,
+    BlockCalls,
+    DomainCalls,
+    MaintenanceCalls,
+    PortCalls,
+    RecoveryCalls,
 ):
     def report(
         self,

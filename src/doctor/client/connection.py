@@ -61,10 +61,16 @@ class Connection:
         return cls(Session(token_endpoint.Token(url, token)), monitor_url=url)
 
     def _list(
-        self, path: str, key: str, limit: int | None, /, **filters: object
+        self,
+        path: str,
+        key: str,
+        limit: int | None,
+        listed_as: str = '',
+        /,
+        **filters: object,
     ) -> list[Json]:
         """The last word of `path` names the list; `key` is its marker."""
-        kind = path.rpartition('/')[2]
+        kind = listed_as or path.rpartition('/')[2]
         size = min(limit or _PAGE, _PAGE)
 
         def items() -> Iterator[Json]:
@@ -77,6 +83,15 @@ class Connection:
                 query['marker'] = page[kind][-1][key]
 
         return list(itertools.islice(items(), limit))
+
+    def _project_id(self) -> str:
+        try:
+            project_id = self._api.get_project_id()
+        except exceptions.ClientException as error:
+            raise ClientError(str(error)) from error
+        if not project_id:
+            raise ClientError('this needs a login that is scoped to a project')
+        return project_id
 
     def _delete(self, path: str, /, **query: object) -> None:
         self._call(self._api, 'DELETE', path, params=query)

@@ -8,6 +8,7 @@ from oslo_config import cfg
 import doctor.inspector.domains.api
 import doctor.inspector.links.api
 import doctor.inspector.service
+import doctor.maintenance.service
 import doctor.monitor.probes.service
 import doctor.notifier.service
 import doctor.provisioning.baremetal.service
@@ -24,6 +25,8 @@ from doctor.inspector.actions.api import ActionsApi
 from doctor.inspector.api import InspectorApi
 from doctor.inspector.return_api import ReturnApi
 from doctor.inspector.silences_api import SilencesApi
+from doctor.maintenance.api import SessionsApi
+from doctor.maintenance.project_api import ProjectsApi
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
 from doctor.monitor.intake import Intake
@@ -65,6 +68,8 @@ def _api(runtime: Runtime) -> list[Part]:
         *ActionsApi(runtime).routes(keystone),
         *ReturnApi(runtime).routes(keystone),
         *SilencesApi(runtime.db).routes(keystone),
+        *SessionsApi(runtime).routes(keystone),
+        *ProjectsApi(runtime).routes(keystone),
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),
@@ -93,6 +98,7 @@ SERVICES: dict[str, Callable[[Runtime], list[Part]]] = {
     'api': _api,
     'monitor': _monitor,
     'provisioning': _provisioning,
+    'maintenance': doctor.maintenance.service.parts,
     'inspector': doctor.inspector.service.parts,
 }
 

@@ -12,6 +12,7 @@ from doctor.client import (
     block_commands,
     domain_commands,
     fault_commands,
+    maintenance_commands,
     node_commands,
     port_commands,
     recovery_commands,
@@ -22,6 +23,7 @@ from doctor.cmd import check_command, local_commands, oneview_commands
 _COMMANDS: dict[str, type[Command]] = {
     'check': check_command.CheckCommand,
     'demo': local_commands.DemoCommand,
+    'demo maintenance': local_commands.MaintenanceDemoCommand,
     'sandbox': local_commands.SandboxCommand,
     'serve': local_commands.ServeCommand,
     'alarm test': alarm_commands.AlarmTest,
@@ -41,6 +43,7 @@ _COMMANDS: dict[str, type[Command]] = {
     'secret show': alarm_commands.SecretShow,
     **block_commands.COMMANDS,
     **domain_commands.COMMANDS,
+    **maintenance_commands.COMMANDS,
     **node_commands.COMMANDS,
     **oneview_commands.COMMANDS,
     **port_commands.COMMANDS,

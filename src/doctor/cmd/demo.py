@@ -18,7 +18,7 @@ from doctor.client.text import timeline_lines
 from doctor.cmd.sandbox import Addresses, Sandbox
 
 HOST = 'compute1'
-_PATIENCE = 30
+PATIENCE = 30
 
 Webhook = tuple[float, dict[str, Any]]  # when it arrived, and its body
 
@@ -62,7 +62,7 @@ class _Story:
 
         self._say('\n3. An operator confirms that the host is off.')
         self._operator.confirm(fault['id'], 'its power supply is dead')
-        _wait_until(lambda: set(self._states()) == {'error'})
+        wait_until(lambda: set(self._states()) == {'error'})
         self._show_nova()
 
         self._say(f'\n4. {HOST} is mended, and the monitor reports it up.')
@@ -70,7 +70,7 @@ class _Story:
         reported_at = time.monotonic()
         self._monitor.report(HOST, status='up')
         self._show_webhooks(since=reported_at)
-        _wait_until(lambda: not self._operator.faults(open=True))
+        wait_until(lambda: not self._operator.faults(open=True))
         self._show_nova()
 
         self._say("\nThe fault's timeline, as `doctor fault show` has it:")
@@ -79,7 +79,7 @@ class _Story:
 
     def _login(self, name: str) -> Session:
         credentials: dict[str, Any] = self._simulator.credentials(name)
-        return Session(Password(**credentials), timeout=_PATIENCE)
+        return Session(Password(**credentials), timeout=PATIENCE)
 
     def _subscribe(self, url: str) -> None:
         term = {'field': 'traits.state', 'op': 'eq', 'value': 'error'}
@@ -104,7 +104,7 @@ class _Story:
         for _ in (
             s for s in self._cloud.servers(HOST) if s.project_id == owner
         ):
-            arrived_at, body = self._webhooks.get(timeout=_PATIENCE)
+            arrived_at, body = self._webhooks.get(timeout=PATIENCE)
             delay_ms = (arrived_at - since) * 1000
             event = body['reason_data']['event']
             traits = {name: value for name, _, value in event['traits']}
@@ -127,11 +127,11 @@ class _Story:
         )
 
 
-def _wait_until(check: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _PATIENCE
+def wait_until(check: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE
     while not check():
         if time.monotonic() > deadline:
-            raise ClientError(f'the demo was stuck for {_PATIENCE} s')
+            raise ClientError(f'the demo was stuck for {PATIENCE} s')
         time.sleep(0.02)
 
 

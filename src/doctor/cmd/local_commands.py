@@ -45,6 +45,16 @@ class DemoCommand(Command):
         demo.play(sandbox, lambda line: print(line, flush=True))
 
 
+class MaintenanceDemoCommand(Command):
+    """Play rolling maintenance under an active/standby application."""
+
+    def take_action(self, args: argparse.Namespace) -> None:
+        from doctor.cmd import maintenance_demo
+
+        sandbox = _sandbox(None, hosts=3, servers_per_host=0)
+        maintenance_demo.play(sandbox, lambda line: print(line, flush=True))
+
+
 class SandboxCommand(Command):
     """Run Doctor on a simulated cloud, for real clients to try."""
 

@@ -17,6 +17,8 @@ import doctor.inspector.links.options
 import doctor.inspector.links.policy
 import doctor.inspector.options
 import doctor.inspector.policy
+import doctor.maintenance.options
+import doctor.maintenance.policy
 import doctor.monitor.formats.options
 import doctor.monitor.options
 import doctor.monitor.policy
@@ -47,6 +49,7 @@ _OWN: list[config.Sections] = [
     doctor.inspector.actions.options.OPTIONS,
     doctor.inspector.fencing.options.OPTIONS,
     doctor.inspector.evacuation.options.OPTIONS,
+    doctor.maintenance.options.OPTIONS,
     doctor.notifier.options.OPTIONS,
     bmc_options.OPTIONS,
     block_options.OPTIONS,
@@ -116,6 +119,7 @@ def list_rules() -> list[RuleDefault]:
         *doctor.inspector.actions.policy.RULES,
         *doctor.inspector.links.policy.RULES,
         *doctor.inspector.domains.policy.RULES,
+        *doctor.maintenance.policy.RULES,
         *doctor.notifier.policy.RULES,
         *doctor.provisioning.blocks.policy.RULES,
         *doctor.provisioning.baremetal.policy.RULES,

@@ -117,6 +117,7 @@ def settings_for(simulator: Simulator) -> Settings:
             'quiet_period': 1,
             'resolve_host_names': False,
         },
+        'maintenance': {'poll_interval': 0.2, 'settle_time': 0},
         'notifier': {'allowed_networks': '127.0.0.0/8,::1'},
     }
 

@@ -30,6 +30,10 @@ def inspector() -> None:
     serve('doctor-inspector', ['inspector'], sys.argv[1:])
 
 
+def maintenance() -> None:
+    serve('doctor-maintenance', ['maintenance'], sys.argv[1:])
+
+
 def monitor() -> None:
     serve('doctor-monitor', ['monitor'], sys.argv[1:])
 

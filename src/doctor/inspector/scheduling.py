@@ -12,10 +12,11 @@ from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import ComputeService, Nova
-from doctor.inspector import ledger, queries
+from doctor.inspector import ledger, queries, suspensions
 from doctor.inspector.actions.gate import Gate, HeldError
 from doctor.inspector.fault import Disabling, Fault, State
 from doctor.inventory.subjects import Response, Scope
+from doctor.messages import DISABLED_FOR_MAINTENANCE
 
 _LEASE = 'scheduling'
 _REASON = 'Doctor: fault '
@@ -43,6 +44,7 @@ def decide(
     service: ComputeService | None,
     siblings: Sequence[Fault],
     now: datetime,
+    in_maintenance: bool = False,
 ) -> Move:
     """`siblings` are the host's other faults that would disable it."""
     if service is None:
@@ -53,12 +55,17 @@ def decide(
             return Move(Disabling.NONE, 'it no longer keeps the host disabled')
         if any(not _is_over(f, now) for f in siblings):
             return Move(Disabling.DONE, 'waits for another fault to take over')
+        if in_maintenance:
+            return Move(Disabling.DONE, 'waits for the end of maintenance')
         return Move(Disabling.DONE, 'enabling the host again', writes=True)
     if ours:
         return Move(Disabling.DONE, 'no new servers are scheduled on the host')
     enabled_since = fault.disabling is Disabling.FOUND and not service.disabled
     if fault.disabling is Disabling.DONE or enabled_since:
         return Move(Disabling.OVERRULED, 'somebody else has decided since')
+    if (service.disabled_reason or '').startswith(DISABLED_FOR_MAINTENANCE):
+        # When that session enables the host, it decides nothing about faults.
+        return Move(Disabling.NONE, 'maintenance has the host disabled')
     ending = {reason_of(f) for f in siblings if _is_over(f, now)}
     if service.disabled and service.disabled_reason not in ending:
         return Move(Disabling.FOUND, 'the host is disabled already')
@@ -113,7 +120,9 @@ class Scheduling:
 
     def _step(self, fault: Fault, siblings: list[Fault]) -> None:
         service = self._nova.get_service(fault.host)
-        move = decide(fault, service, siblings, clock.now())
+        with self._db.read() as connection:
+            in_maintenance = suspensions.is_suspended(connection, fault.host)
+        move = decide(fault, service, siblings, clock.now(), in_maintenance)
         is_news = fault.problem or move[:2] != (fault.disabling, fault.reason)
         if is_news or move.writes:
             self._store(

@@ -19,11 +19,19 @@ from doctor.inspector.links.service import Links
 from doctor.inspector.reconciler import Reconciler
 from doctor.inspector.scheduling import Scheduling
 from doctor.inspector.surveyor import Surveyor
+from doctor.inspector.suspensions import Suspensions
 from doctor.inspector.telling import Teller
 from doctor.inspector.timekeeper import Timekeeper
 from doctor.inspector.tracker import Tracker
 from doctor.inventory.server_map import ServerMap
-from doctor.messages import INSPECTOR, NOTIFIER, FaultChanged, Reported
+from doctor.messages import (
+    INSPECTOR,
+    NOTIFIER,
+    FaultChanged,
+    HostInMaintenance,
+    HostMaintenanceOver,
+    Reported,
+)
 
 _PARALLEL_HOSTS = 8
 _PARALLEL_BMCS = 48  # a rack's may all be silent
@@ -67,6 +75,9 @@ def parts(runtime: Runtime) -> list[Part]:
     inbox = runtime.inbox(INSPECTOR)
     inbox.on(Reported, hearing.hear)
     inbox.on(FaultChanged, lambda _, message: wake(message.host))
+    suspensions = Suspensions(runtime.outbox)
+    inbox.on(HostInMaintenance, suspensions.begin)
+    inbox.on(HostMaintenanceOver, suspensions.end)
     runtime.outbox.connect(NOTIFIER)
     return [
         tracker,

@@ -1,7 +1,7 @@
 """Silences: faults that open under one are recorded, and nothing more."""
 
 import fnmatch
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pydantic
 import sqlalchemy as sa
@@ -9,6 +9,9 @@ import sqlalchemy as sa
 from doctor.inspector.fault import Fault
 from doctor.inspector.tables import silences
 from doctor.inventory import domains
+
+# The expiry of a suspension, which only its maintenance session knows.
+OPEN_ENDED = datetime(9999, 1, 1, tzinfo=UTC)
 
 _IN_FORCE = sa.select(silences).where(
     silences.c.expires_at > sa.bindparam('now')
@@ -28,6 +31,8 @@ class Silence(pydantic.BaseModel, from_attributes=True):
 
     def __str__(self) -> str:
         until = f'{self.expires_at:%F %T} UTC'
+        if self.expires_at == OPEN_ENDED:
+            until = 'the host is back'
         return f'by {self.owner} until {until}: {self.reason} ({self.id})'
 
 

@@ -12,7 +12,13 @@ Trait = str | int | datetime
 # The audience of events that name hosts. No project has an empty id.
 OPERATORS = ''
 HOST_EVENTS = 'doctor.host.'
-OPERATORS_EVENTS = (HOST_EVENTS, 'doctor.provisioning.', 'doctor.oneview.')
+OPERATORS_EVENTS = (
+    HOST_EVENTS,
+    'doctor.oneview.',
+    'doctor.provisioning.',
+    'maintenance.host',
+    'maintenance.session',
+)
 NO_RESOURCE = ''
 
 _TYPE_CODES = {str: 1, int: 2, datetime: 4}

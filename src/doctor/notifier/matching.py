@@ -38,8 +38,10 @@ def matches(rule: Rule, event: Event) -> bool:
 
 def _holds(term: Mapping[str, str], event: Event) -> bool:
     trait = event.traits.get(term['field'].removeprefix(TRAIT_PREFIX))
-    text = _SPELLINGS.get(term['field'], str)(term['value'])
-    wanted = CONVERSIONS[term['type']](text)
+    spelt = _SPELLINGS.get(term['field'], str)
+    wanted = CONVERSIONS[term['type']](spelt(term['value']))
+    if isinstance(trait, str):  # the states of maintenance are in capitals
+        trait = spelt(trait)
     try:
         return bool(getattr(operator, term['op'])(trait, wanted))
     except TypeError:  # a missing trait, or text against a number

@@ -126,6 +126,6 @@ class EventRule(inputs.Input):
         ):
             raise ValueError(
                 'traits.host would never match: only the events under '
-                f'{"* and ".join(OPERATORS_EVENTS)}* name a host'
+                f'{"*, ".join(OPERATORS_EVENTS)}* name a host'
             )
         return self

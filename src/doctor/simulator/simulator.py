@@ -147,7 +147,7 @@ class Simulator:
         return ACCOUNTS[name].project_id
 
     def grant_role(self, role: str, name: str) -> None:
-        """Let somebody hold a role, new if need be, on an account's project."""
+        """Give somebody a role, new if need be, on an account's project."""
         self._identity.grant(role, self.project_id(name))
 
     def register_endpoint(self, service_type: str, url: str) -> None:

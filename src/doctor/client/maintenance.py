@@ -1,0 +1,116 @@
+"""Maintenance: sessions for administrators, and windows for projects."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from doctor.client.connection import ClientError, Connection, Json, quoted
+
+_ROOT = '/v1/maintenance'
+
+
+class MaintenanceCalls(Connection):
+    def create_maintenance(
+        self,
+        hosts: Sequence[str] = (),
+        *,
+        maintenance_at: datetime | str | None = None,
+        **terms: object,
+    ) -> Json:
+        """`terms` are the other fields of the route. None is the default."""
+        if isinstance(maintenance_at, datetime):
+            maintenance_at = maintenance_at.isoformat()
+        body = {'hosts': hosts, 'maintenance_at': maintenance_at, **terms}
+        given = {k: v for k, v in body.items() if v is not None}
+        return self._call(self._api, 'POST', _ROOT, json=given)
+
+    def maintenance_sessions(
+        self, *, open: bool = False, limit: int | None = None
+    ) -> list[Json]:
+        return self._list(_ROOT, 'session_id', limit, 'sessions', open=open)
+
+    def maintenance(self, session_id: str) -> Json:
+        return self._call(self._api, 'GET', _path(session_id))
+
+    def maintenance_hosts(self, session_id: str) -> list[Json]:
+        return self._list(f'{_path(session_id)}/hosts', 'host', None)
+
+    def maintenance_timeline(
+        self, session_id: str, after: int = 0
+    ) -> list[Json]:
+        """`after` is the id of the last entry that is not wanted."""
+        path = f'{_path(session_id)}/timeline'
+        return self._list(path, 'id', None, marker=after)
+
+    def maintenance_done(
+        self, session_id: str, hosts: Sequence[str] = ()
+    ) -> Json:
+        path = f'{_path(session_id)}/done'
+        return self._call(self._api, 'POST', path, json={'hosts': hosts})
+
+    def resume_maintenance(self, session_id: str) -> Json:
+        return self._call(self._api, 'POST', f'{_path(session_id)}/resume')
+
+    def cancel_maintenance(
+        self, session_id: str, reason: str = '', *, force: bool = False
+    ) -> Json:
+        path = f'{_path(session_id)}/cancel'
+        body = {'reason': reason, 'force': force}
+        return self._call(self._api, 'POST', path, json=body)
+
+    def maintenance_windows(
+        self,
+        session_id: str | None = None,
+        *,
+        open: bool = False,
+        limit: int | None = None,
+    ) -> list[Json]:
+        """What the caller's project has been told, newest first."""
+        path = f'{_ROOT}/windows'
+        return self._list(
+            path, 'window_id', limit, session_id=session_id, open=open
+        )
+
+    def maintenance_window(
+        self, session_id: str, window_id: str | None = None
+    ) -> Json:
+        path = self._own_path(session_id, window_id)
+        return self._call(self._api, 'GET', path)
+
+    def agree_to_maintenance(
+        self,
+        session_id: str,
+        window_id: str | None = None,
+        *,
+        actions: Mapping[str, str] | None = None,
+        otherwise: str | None = None,
+    ) -> Json:
+        """`actions` are by server; others get `otherwise`, or the default."""
+        body = {
+            'state': 'ACK_PLANNED_MAINTENANCE',
+            'instance_actions': dict(actions or {}),
+            'instance_action': otherwise,
+        }
+        path = self._own_path(session_id, window_id)
+        return self._call(self._api, 'PUT', path, json=body)
+
+    def refuse_maintenance(
+        self, session_id: str, window_id: str | None = None, reason: str = ''
+    ) -> Json:
+        body = {'state': 'NACK_PLANNED_MAINTENANCE', 'reason': reason}
+        path = self._own_path(session_id, window_id)
+        return self._call(self._api, 'PUT', path, json=body)
+
+    def _own_path(self, session_id: str, window_id: str | None) -> str:
+        path = f'{_path(session_id)}/{_segment(self._project_id())}'
+        return f'{path}/{_segment(window_id)}' if window_id else path
+
+
+def _path(session_id: str) -> str:
+    return f'{_ROOT}/{_segment(session_id)}'
+
+
+def _segment(id: str) -> str:
+    # Even when quoted, these would lead to another route.
+    if '/' in id or id.strip() in ('', '.', '..', 'windows'):
+        raise ClientError(f'{id!r} is not an id', 404, 'doctor.not_found')
+    return quoted(id.strip())

@@ -1,0 +1,98 @@
+"""Following a maintenance session until somebody is needed, or it ends."""
+
+import enum
+import time
+from collections.abc import Callable, Collection
+from datetime import datetime
+
+from doctor.client import text
+from doctor.client.client import Client
+from doctor.client.connection import ClientError, Json
+
+_INTERVAL = 0.5
+_OUTAGE_SECONDS = 120  # the API may be on a host that is being maintained
+
+
+class Exit(enum.IntEnum):
+    """1 is an error, and 2 a wrong command line."""
+
+    OK = 0
+    FAILED = 3
+    CANCELLED = 4
+    COMMAND_FAILED = 5
+    TIMED_OUT = 6
+
+
+_ENDS = {
+    'MAINTENANCE_DONE': Exit.OK,
+    'MAINTENANCE_FAILED': Exit.FAILED,
+    'MAINTENANCE_CANCELLED': Exit.CANCELLED,
+}
+
+
+def line_of(entry: Json) -> str:
+    at = datetime.fromisoformat(entry['at'])
+    what = f'{entry["host"] or "session"} {entry["step"]}'
+    return text.printable(f'{at:%F %T}  {what}: {entry["detail"]}')
+
+
+class Follower:
+    def __init__(
+        self, client: Client, session: Json, say: Callable[[str], object]
+    ) -> None:
+        self.session = session
+        self._client = client
+        self._say = say
+        self._last_entry = 0
+
+    def skip_the_past(self) -> None:
+        self._say, say = lambda line: None, self._say
+        self._look()
+        self._say = say
+
+    def wait(
+        self,
+        to_the_end: bool,
+        timeout: float | None,
+        returning: Collection[str] = (),
+    ) -> Exit:
+        """The hosts in `returning` must be back before another is ready."""
+        start = answered = time.monotonic()
+        while True:
+            try:
+                self._look()
+            except ClientError as error:
+                passing = error.status in (None, 503)
+                if (
+                    not passing
+                    or time.monotonic() > answered + _OUTAGE_SECONDS
+                ):
+                    raise
+            else:
+                answered = time.monotonic()
+                outcome = self._outcome(to_the_end, returning)
+                if outcome is not None:
+                    return outcome
+            if timeout is not None and time.monotonic() >= start + timeout:
+                return Exit.TIMED_OUT
+            time.sleep(_INTERVAL)
+
+    def _look(self) -> None:
+        id = self.session['session_id']
+        self.session = self._client.maintenance(id)
+        for entry in self._client.maintenance_timeline(id, self._last_entry):
+            self._say(line_of(entry))
+            self._last_entry = entry['id']
+
+    def _outcome(
+        self, to_the_end: bool, returning: Collection[str]
+    ) -> Exit | None:
+        under_way = self.session['under_way']
+        if self.session['state'] in _ENDS:
+            return _ENDS[self.session['state']]
+        if to_the_end or any(each['host'] in returning for each in under_way):
+            return None
+        ready = [h for h in under_way if h['host'] in self.session['ready']]
+        if any(each['work'] == 'command_failed' for each in ready):
+            return Exit.COMMAND_FAILED
+        return Exit.OK if ready else None

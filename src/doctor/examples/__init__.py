@@ -1,0 +1,1 @@
+"""Programs to copy from. They use Doctor only as any project can."""

@@ -1,0 +1,1 @@
+"""Planned maintenance, agreed with the projects whose servers it touches."""

@@ -1,0 +1,133 @@
+"""Asking the projects, and what their replies come to. No I/O."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from doctor.inventory.model import Server
+from doctor.inventory.room import ANTI_AFFINITY, Group
+from doctor.maintenance.move import Move, Step
+from doctor.maintenance.session import Session
+from doctor.maintenance.terms import Action, Terms
+from doctor.maintenance.window import Answer, Party, Signal, Window
+
+_NAMED = 5
+
+
+def asked(
+    window: Window,
+    terms: Terms,
+    servers: Sequence[Server],
+    groups: Collection[Group],
+    mandatory: Collection[str],
+    now: datetime,
+) -> Window:
+    """Begin a round, in which all who have servers on the host are asked."""
+    group_of = {id: group for group in groups for id in group.members}
+    moves = [_move(server, group_of.get(server.id)) for server in servers]
+    here = {move.id for move in moves}
+    gone = [
+        move.to(Step.GONE, 'it has left the host', now)
+        for move in window.moves.values()
+        if move.is_here and move.id not in here
+    ]
+    round = window.round + 1
+    parties = {
+        move.project_id: Party(move.project_id in mandatory, round)
+        for move in moves
+    }
+    why = f'{len(parties)} project(s) have {len(moves)} server(s) here'
+    return replace(
+        window.with_moves(*gone, *moves).after(Signal.NEXT, why, now),
+        round=round,
+        parties={**window.parties, **parties},
+        wanted_groups=frozenset(),
+        held_groups=groups_apart(moves),
+        reply_at=terms.reply_deadline(now),
+        actions_at=max(now, terms.maintenance_at),
+    )
+
+
+def groups_apart(moves: Collection[Move]) -> frozenset[str]:
+    return frozenset(m.group for m in moves if m.group and m.apart)
+
+
+def _move(server: Server, group: Group | None) -> Move:
+    return Move(
+        server.id,
+        server.name,
+        server.project_id,
+        group.id if group else None,
+        bool(group and group.policy.endswith(ANTI_AFFINITY)),  # or soft-
+    )
+
+
+def own_servers(window: Window, project_id: str) -> list[Move]:
+    return [m for m in window.moves.values() if m.project_id == project_id]
+
+
+def replied(
+    window: Window,
+    project_id: str,
+    answer: Answer,
+    actions: Mapping[str, Action],
+    remark: str,
+) -> Window:
+    """It takes the place of the project's earlier reply."""
+    party = replace(window.parties[project_id], answer=answer, remark=remark)
+    chosen = [
+        replace(move, action=actions.get(move.id))
+        for move in own_servers(window, project_id)
+        if move.is_here
+    ]
+    parties = {**window.parties, project_id: party}
+    return replace(window.with_moves(*chosen), parties=parties)
+
+
+def weighed(window: Window, session: Session, now: datetime) -> Window:
+    terms = session.terms
+    assert window.reply_at and window.actions_at
+    parties = {id: window.parties[id] for id in sorted(window.residents())}
+    for id, party in parties.items():
+        binding = party.mandatory or not terms.override_refusals
+        if party.answer is Answer.REFUSED and binding:
+            remark = f': {party.remark}' if party.remark else ''
+            return window.failing(f'project {id} refuses{remark}', now)
+    if session.is_paused:
+        return window.waiting('the session is paused', now)
+    if window.stale:
+        return window.starting_over('the projects are asked again', now)
+    silent = [id for id, party in parties.items() if party.answer is None]
+    if silent and now < window.reply_at:
+        until = f'{window.reply_at:%F %T} UTC'
+        return window.waiting(f'waits for replies until {until}', now)
+    if needed := [id for id in silent if parties[id].mandatory]:
+        why = f'no reply from {_some(needed)}, whose agreement is mandatory'
+        return window.failing(why, now)
+    if now < window.actions_at:
+        return window.waiting('waits for the start time', now)
+    return _agreed(window, terms, silent, now)
+
+
+def _agreed(
+    window: Window, terms: Terms, silent: Sequence[str], now: datetime
+) -> Window:
+    defaults = [
+        replace(move, action=terms.default_action)
+        for move in window.moves.values()
+        if move.is_here and move.action is None
+    ]
+    why = 'no reply is outstanding'
+    if silent:
+        why = f'no reply from {_some(silent)}: {terms.default_action} is taken'
+    return replace(
+        window.with_moves(*defaults).after(Signal.NEXT, why, now),
+        ends_at=terms.end_of_window(now),
+        overdue=False,
+    )
+
+
+def _some(project_ids: Sequence[str]) -> str:
+    more = len(project_ids) - _NAMED
+    named = f'project {", ".join(project_ids[:_NAMED])}'
+    return f'{named} and {more} more' if more > 0 else named

@@ -1,0 +1,128 @@
+"""A host's course around the work itself, and what cuts it short. No I/O."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from doctor.drivers.nova import ComputeService
+from doctor.maintenance import agreement
+from doctor.maintenance.session import Session, SessionState, Trouble
+from doctor.maintenance.terms import Terms
+from doctor.maintenance.window import (
+    BEFORE_THE_WORK,
+    Heartbeat,
+    Signal,
+    State,
+    Told,
+    Window,
+    Work,
+)
+
+_ASKED = (State.ASKING, State.MOVING, State.SUSPENDING)
+_ENDINGS = {
+    State.DONE: Signal.NEXT,
+    State.CANCELLED: Signal.END_CANCELLED,
+    State.FAILED: Signal.END_FAILED,
+}
+
+
+def begun(window: Window, terms: Terms, now: datetime) -> Window:
+    window = window.after(Signal.NEXT, 'its turn has come', now)
+    latest_start = terms.reply_deadline(now)
+    return replace(window, ends_at=terms.end_of_window(latest_start))
+
+
+def interrupted(
+    window: Window,
+    session: Session,
+    troubles: Sequence[Trouble],
+    now: datetime,
+) -> Window:
+    """What time, faults and the session do to it. `troubles` are its own."""
+    if window.ends_at and now >= window.ends_at:
+        window = replace(window, overdue=True)
+    if window.state in BEFORE_THE_WORK:
+        if session.state is SessionState.STOPPING:
+            return window.stopping(State.CANCELLED, session.reason, now)
+        for trouble in troubles:
+            if trouble.is_outage and trouble.is_real:
+                return window.failing(f'the host has fault {trouble.id}', now)
+        if session.is_paused and window.state in _ASKED:
+            return replace(window, stale=True)
+    elif session.cancelled_by and _can_be_cancelled(window, session.forced):
+        return window.stopping(State.CANCELLED, session.reason, now)
+    return window
+
+
+def _can_be_cancelled(window: Window, forced: bool) -> bool:
+    if forced:
+        return window.state in (State.IN_MAINTENANCE, State.RETURNING)
+    return window.awaits_the_administrator
+
+
+def suspending(window: Window, now: datetime) -> Window:
+    staying = [move for move in window.moves.values() if move.is_here]
+    why = f'{len(staying)} server(s) stay' if staying else 'the host is empty'
+    return replace(
+        window.after(Signal.NEXT, why, now),
+        held_groups=agreement.groups_apart(staying),
+        suspension=str(uuid.uuid4()),
+    )
+
+
+def in_maintenance(window: Window, work: Work, now: datetime) -> Window:
+    residents = window.residents()
+    parties = {
+        id: replace(
+            party, told=Told.IN_MAINTENANCE if id in residents else Told.OVER
+        )
+        for id, party in window.parties.items()
+    }
+    why = 'the command runs'
+    if work is Work.MANUAL:
+        why = 'waits for an administrator to do the work and say so'
+    window = window.after(Signal.NEXT, why, now)
+    return replace(window, parties=parties, work=work)
+
+
+def returning(
+    window: Window,
+    service: ComputeService | None,
+    troubles: Sequence[Trouble],
+    grace: timedelta,
+    now: datetime,
+) -> Window:
+    """Nova calls a dead host up for a minute, so only a heartbeat counts."""
+    what = 'waits for a heartbeat of nova-compute'
+    if service is None or service.forced_down:
+        return window.waiting(f'{what}, which is gone or forced down', now)
+    settings = repr((service.id, service.disabled, service.disabled_reason))
+    seen, last = Heartbeat(service.updated_at, settings, now), window.heartbeat
+    if last is None or last.settings != settings:
+        return replace(window.waiting(what, now), heartbeat=seen)
+    if seen.updated_at == last.updated_at or not service.up:
+        return window
+    is_reported = any(trouble.is_silenced for trouble in troubles)
+    if is_reported and not (window.back_at and now >= window.back_at + grace):
+        window = window.waiting('waits for the monitors to see it back', now)
+        return replace(window, heartbeat=seen, back_at=window.back_at or now)
+    window = window.after(Signal.NEXT, 'nova-compute is up', now)
+    return replace(window, alive_at=last.read_at)
+
+
+def ended(window: Window, remark: str, now: datetime) -> Window:
+    told = Told.OVER if window.outcome is State.DONE else Told.CANCELLED
+    parties = {
+        id: party if party.told is Told.OVER else replace(party, told=told)
+        for id, party in window.parties.items()
+    }
+    why = '; '.join(filter(None, (window.verdict, remark)))
+    return replace(
+        window.after(_ENDINGS[window.outcome], why, now),
+        problem=None,
+        parties=parties,
+        held_groups=frozenset(),
+        suspension=None,
+        suspended=False,
+    )

@@ -1,0 +1,57 @@
+"""What a step for one host starts from, and how it stores what it decides."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from doctor.core.database import Transaction
+from doctor.core.runtime import Runtime
+from doctor.maintenance import ledger, queries
+from doctor.maintenance.session import Session, Trouble
+from doctor.maintenance.window import Window
+
+
+def lease_name(session_id: str) -> str:
+    return f'maintenance:{session_id}'
+
+
+class Turn:
+    def __init__(
+        self,
+        runtime: Runtime,
+        session: Session,
+        window: Window,
+        troubles: Sequence[Trouble],
+    ) -> None:
+        self.session = session
+        self.window = window
+        self.troubles = [each for each in troubles if each.host == window.host]
+        self._runtime = runtime
+        self._ledger = ledger.Ledger(runtime.outbox)
+
+    def decide(self, window: Window) -> None:
+        """Store a step, unless the session was paused or stopped since."""
+        self._save(window, is_decision=True)
+
+    def record(self, window: Window) -> None:
+        """Store what has happened, whatever has become of the session."""
+        self._save(window, is_decision=False)
+
+    def note_problem(self, problem: str | None) -> None:
+        self.record(replace(self.window, problem=problem))
+
+    def holder_of(self, groups: frozenset[str]) -> str | None:
+        with self._runtime.db.read() as connection:
+            return queries.holder_of(connection, groups)
+
+    def _save(self, window: Window, is_decision: bool) -> None:
+        def work(tx: Transaction) -> Window:
+            session = ledger.lock(tx, self.session.id)
+            self._runtime.leases.check(tx, lease_name(self.session.id))
+            if not session or (
+                is_decision and session.basis != self.session.basis
+            ):
+                raise ledger.MovedOnError
+            return self._ledger.save_window(tx, session, self.window, window)
+
+        if window != self.window:
+            self.window = self._runtime.db.write(work)
