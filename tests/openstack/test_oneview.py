@@ -24,6 +24,11 @@ from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.openstack
 
+WITHOUT_RAMDISK = {
+    'clean_steps': [{'interface': 'power', 'step': 'power_off'}],
+    'disable_ramdisk': True,
+}
+
 
 @pytest.fixture(scope='module')
 def oneview(tmp_path_factory):
@@ -113,7 +118,9 @@ class Blade:
         return self._oneview.server(self.server)['powerState']
 
     def ironic(self, method, path='', body=None):
-        return self._admin('ironic', method, f'/v1/nodes/{self.id}{path}', body)
+        return self._admin(
+            'ironic', method, f'/v1/nodes/{self.id}{path}', body
+        )
 
     def set(self, path, value):
         self.ironic('PATCH', '', [{'op': 'add', 'path': path, 'value': value}])
@@ -220,7 +227,10 @@ def test_a_server_has_a_profile_from_deploy_until_it_is_clean(oneview, enroll):
 
     blade.set('/automated_clean', True)
     node = blade.goes('deleted', 'available')
-    assert blade.steps == [('write_image', profile), ('erase_devices', profile)]
+    assert blade.steps == [
+        ('write_image', profile),
+        ('erase_devices', profile),
+    ]
     assert RECORD not in node['driver_info']
     assert (blade.profile, blade.power) == (None, 'Off')
 
@@ -278,9 +288,44 @@ def test_a_lost_race_leaves_the_winner_alone(oneview, enroll):
     assert (blade.profile, blade.power) == (node['driver_info'][RECORD], 'On')
     blade.ironic('DELETE', '/maintenance')
     blade.goes('manage', 'manageable')
-    step = {'interface': 'power', 'step': 'power_off'}
-    blade.goes('clean', 'manageable', clean_steps=[step], disable_ramdisk=True)
+    blade.goes('clean', 'manageable', **WITHOUT_RAMDISK)
     assert blade.profile is None
+
+
+def test_cleanings_that_end_early_leave_no_profile(oneview, enroll):
+    blade = enroll(oneview.servers[0])
+
+    with left_alone(oneview, blade):
+        oneview.take(blade.server)
+        node = blade.goes('clean', 'clean failed', **WITHOUT_RAMDISK)
+        assert 'taken by a OneView user' in blade.history()
+        assert node['target_provision_state'] == 'manageable'
+        assert 'OneView' not in str(blade.ironic('GET', '/validate')['deploy'])
+
+    oneview.free(blade.server)
+    blade.goes('manage', 'manageable')
+    blade.set('/automated_clean', True)
+    blade.goes('provide', 'clean wait')
+    assert blade.profile
+    blade.goes('abort', 'clean failed')
+    wait_until(lambda: not blade.profile, 'an abort to free the server')
+
+
+def test_without_oneview_nothing_is_deployed_or_powered(oneview, enroll):
+    blade = enroll(oneview.servers[0])
+    blade.goes('provide', 'available')
+
+    def outage(method, path, body, proceed):
+        return 503 if path.startswith('/rest') else proceed()
+
+    with oneview.intercepting(outage):
+        with pytest.raises(api.ApiError, match='OneView answered 503'):
+            blade.request('active')
+        blade.ironic('PUT', '/states/power', {'target': 'power on'})
+        wait_until(lambda: 'OneView answered 503' in blade.history())
+
+    blade.reaches('available', maintenance=False)
+    assert blade.power == 'Off'
 
 
 def test_a_profile_that_a_dead_conductor_never_recorded_is_removed(

@@ -112,7 +112,9 @@ class IronicApi:
 
     def _provision(self, id):
         node, verb = self._unlocked(id), request.json['target']
-        self.move(node, _MOVES.get((node['provision_state'], verb)) or abort(400))
+        self.move(
+            node, _MOVES.get((node['provision_state'], verb)) or abort(400)
+        )
         return self._done(id, verb)
 
     def _done(self, id, what):

@@ -42,11 +42,15 @@ class Ramdisk:
                 'agent_version': '11.0.0',
                 'agent_token': self._token,
             }
-            self._admin('ironic', 'POST', f'/v1/heartbeat/{node["uuid"]}', beat)
+            self._admin(
+                'ironic', 'POST', f'/v1/heartbeat/{node["uuid"]}', beat
+            )
 
     def _boot(self, node):
         path = f'/v1/lookup?node_uuid={node["uuid"]}'
-        self._token = self._admin('ironic', 'GET', path)['config']['agent_token']
+        self._token = self._admin('ironic', 'GET', path)['config'][
+            'agent_token'
+        ]
         self._commands = []
 
     def _list(self):

@@ -20,7 +20,7 @@ class Site:
         self._unused = iter(self.oneview.servers)
         self.oneview.start()
         world.sim.register_endpoint('baremetal', f'{self.ironic.url}/v1/')
-        self.configure(periodic_check_interval=0.02)
+        self.configure(periodic_check_interval=0.05)
 
     def close(self):
         self.doctor.stop(*reversed(self.doctor.running))

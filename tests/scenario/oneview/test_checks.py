@@ -84,7 +84,9 @@ def test_an_operators_maintenance_survives_and_cleaning_follows_it(site):
     theirs = {'maintenance': True, 'maintenance_reason': 'a new fan'}
     site.oneview.take(server)
     # It begins after Doctor has listed the nodes.
-    site.ironic.hook = lambda call: node['uuid'] in call[1] and node.update(theirs)
+    site.ironic.hook = lambda call: (
+        node['uuid'] in call[1] and node.update(theirs)
+    )
     site.doctor.start('provisioning')
     site.wait_for_passes()
     site.oneview.free(server)

@@ -30,13 +30,15 @@ def migrate(site):
 
 
 def test_list_shows_each_owner(site):
-    free, _ = site.enroll()
+    free, _ = site.enroll(name='blade-1')
     taken, server = site.enroll()
     profile = site.oneview.take(server)
     ours, _ = permanent(site)
     stray, _ = site.enroll(driver_info={})
+    site.enroll()
+    ids = [node['uuid'].upper() for node in (taken, ours, stray)]
 
-    rows = site.run('list')
+    rows = site.run('list', 'blade-1', *ids)
 
     assert {id: row['owner'] for id, row in rows.items()} == {
         free['uuid']: 'free',
@@ -49,9 +51,9 @@ def test_list_shows_each_owner(site):
     assert not site.oneview.sessions
 
 
-def test_migrate_does_what_its_dry_run_showed(site):
+def test_migrate_does_what_its_dry_run_showed(site, migrate):
     busy, kept = permanent(site, 'active', on=True, instance_uuid='vm')
-    idle, removed = permanent(site, name='idle')
+    idle, removed = permanent(site)
     resting, kept_for_now = permanent(site, 'manageable')
     bare, _ = site.enroll(dynamic=False)
     shared, server = site.enroll()
@@ -69,9 +71,11 @@ def test_migrate_does_what_its_dry_run_showed(site):
 
     dry = site.run('migrate', '--dry-run', status=1)
     assert site.ironic.writes == site.oneview.writes() == []
-    assert site.run('migrate', status=1) == dry
+    nodes = site.ironic.nodes
+    done = {id: migrate(node).action for id, node in nodes.items()}
 
-    assert {id: row['action'] for id, row in dry.items()} == {
+    assert done == {id: row['action'] for id, row in dry.items()}
+    assert done == {
         busy['uuid']: 'record profile',
         idle['uuid']: 'remove profile',
         resting['uuid']: 'record profile',
@@ -83,15 +87,15 @@ def test_migrate_does_what_its_dry_run_showed(site):
     moved = [busy, idle, resting, bare]
     assert {id for id, _ in site.ironic.writes} == {n['uuid'] for n in moved}
     assert [
-        (n['driver_info'][DYNAMIC], n['driver_info'].get(RECORD)) for n in moved
+        (n['driver_info'][DYNAMIC], n['driver_info'].get(RECORD))
+        for n in moved
     ] == [(True, kept), (True, None), (True, kept_for_now), (True, None)]
     assert site.oneview.writes() == [('DELETE', removed)]
     assert site.oneview.profiles() == before - {removed}
     assert not idle['maintenance']
 
     site.ironic.writes.clear()
-    again = site.run('migrate', 'idle', busy['uuid'].upper())
-    assert [row['action'] for row in again.values()] == ['none', 'none']
+    assert {migrate(node).action for node in moved} == {'none'}
     assert site.ironic.writes == []
 
 

@@ -15,7 +15,10 @@ def log_in(oneview, password=OneView.password):
             'api_version': 2400,
             'ssl_certificate': oneview.ca_file,
             'timeout': 30,
-            'credentials': {'userName': oneview.username, 'password': password},
+            'credentials': {
+                'userName': oneview.username,
+                'password': password,
+            },
         }
     )
 

@@ -83,7 +83,7 @@ def _settle(oneview: Appliance, claim: Claim) -> Holding:
     if named and named.in_progress:
         oneview.wait_until_idle(named.uri)
         named = oneview.profile(named.uri)
-    if claim.record and not same(claim.record, named and named.uri):
+    if claim.record and not (named and same(claim.record, named.uri)):
         oneview.wait_until_idle(claim.record)
     if named and named.server_uri is None:  # left by a lost race
         oneview.remove(named.uri)
@@ -93,8 +93,9 @@ def _settle(oneview: Appliance, claim: Claim) -> Holding:
 def _apply(
     oneview: Appliance, claim: Claim, template_uri: str, server: Server
 ) -> Holding:
-    oneview.template(template_uri).require_fit(server)
-    draft = oneview.new_profile(template_uri) | {
+    template = oneview.template(template_uri)
+    template.require_fit(server)
+    draft = oneview.new_profile(template.uri) | {
         'name': claim.profile_name,
         'description': 'Ironic removes this when it is done with the server.',
         'serverHardwareUri': server.uri,

@@ -1,5 +1,6 @@
 """The calls to OneView. A write returns when its task has succeeded."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from http import HTTPStatus
@@ -39,7 +40,7 @@ class Appliance:
 
     def server(self, uri: str) -> Server:
         with reading():
-            return Server.of(self._connection.get(uri))
+            return Server.of(self._get_as_typed(uri))
 
     def profiles(self) -> list[Profile]:
         with reading():
@@ -62,7 +63,7 @@ class Appliance:
 
     def template(self, uri: str) -> Template:
         with reading():
-            return Template.of(self._connection.get(uri))
+            return Template.of(self._get_as_typed(uri))
 
     def new_profile(self, template_uri: str) -> Json:
         """A draft for `apply`. Nothing is stored."""
@@ -87,6 +88,15 @@ class Appliance:
             return f'{profile_uri} is still {busy}' if busy else None
 
         self._wait(obstacle)
+
+    def _get_as_typed(self, uri: str) -> Json:
+        """Servers' ids are mostly in upper case, and templates' in lower."""
+        kind, _, id = uri.rpartition('/')
+        *first, last = dict.fromkeys([id, id.upper(), id.lower()])
+        for spelling in first:
+            with contextlib.suppress(NotFoundError):
+                return self._connection.get(f'{kind}/{spelling}')
+        return self._connection.get(f'{kind}/{last}')
 
     def _write(self, method: str, uri: str, body: Json | None = None) -> None:
         reply = self._connection.call(method, uri, body)

@@ -41,7 +41,7 @@ def holding_of(claim: Claim, server: Server, named: Profile | None) -> Holding:
     if uri := server.profile_uri:
         is_ours = (
             same(uri, claim.record)
-            or same(uri, named and named.uri)
+            or (named is not None and same(uri, named.uri))
             or claim.takes_any_profile
         )
         return Holding(Owner.IRONIC if is_ours else Owner.ONEVIEW, server, uri)

@@ -32,7 +32,7 @@ class RefusalError(Exception):
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
         self.status = status
-        self.body = {
+        self.body: Json = {
             'errorCode': code,
             'message': message,
             'details': '',

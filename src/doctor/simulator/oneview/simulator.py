@@ -2,15 +2,12 @@
 
 import io
 import ssl
-import threading
-from collections.abc import Iterable
-from typing import Any, Self
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import Self
 
-from werkzeug import Request, Response, serving
+from werkzeug import Request, Response
 
 from doctor.simulator.gate import MAX_RECORDED_CALLS, Call, Hook
-from doctor.simulator.oneview import api, ilo
+from doctor.simulator.oneview import api, https, ilo
 from doctor.simulator.oneview.appliance import TEMPLATE, Appliance, Habits
 
 
@@ -42,7 +39,7 @@ class OneViewSimulator:
         self._port = 0
         self._rest = api.create_app(self.appliance, self.sessions, page_size)
         self._redfish = ilo.create_app(self.appliance)
-        self._server: serving.BaseWSGIServer | None = None
+        self._server: https.Server | None = None
 
     def __enter__(self) -> Self:
         self.start()
@@ -52,27 +49,12 @@ class OneViewSimulator:
         self.stop()
 
     def start(self) -> None:
-        # Not waitress, which has no TLS.
-        self._server = server = serving.make_server(
-            '127.0.0.1',
-            self._port,
-            self._serve,
-            threaded=True,
-            request_handler=_Quiet,
-            ssl_context=self._tls,
-        )
-        self._port = server.port
-        threading.Thread(
-            target=server.serve_forever,
-            args=[0.02],
-            name='simulator-oneview',
-            daemon=True,
-        ).start()
+        self._server = https.Server(self._answer, self._tls, self._port)
+        self._port = self._server.server_port
 
     def stop(self) -> None:
         if self._server:
-            self._server.shutdown()
-            self._server.server_close()
+            self._server.close()
             self._server = None
 
     @property
@@ -104,10 +86,7 @@ class OneViewSimulator:
             self.appliance.remove(server['serverProfileUri'])
             self.appliance.run_tasks()
 
-    def _serve(
-        self, environ: WSGIEnvironment, start_response: StartResponse
-    ) -> Iterable[bytes]:
-        request = Request(environ)
+    def _answer(self, request: Request) -> Response:
         data = request.get_data()
         call = Call(
             request.method, request.path, request.get_json(True, silent=True)
@@ -117,7 +96,7 @@ class OneViewSimulator:
         app = self._redfish if call.path.startswith('/redfish') else self._rest
 
         def proceed() -> Response:
-            fresh = environ | {'wsgi.input': io.BytesIO(data)}
+            fresh = request.environ | {'wsgi.input': io.BytesIO(data)}
             with self.appliance.lock:
                 self.appliance.run_tasks()
                 return Response.from_app(app, fresh, buffered=True)
@@ -126,12 +105,4 @@ class OneViewSimulator:
         answer = hook(*call, proceed) if hook else proceed()
         if isinstance(answer, int):
             answer = Response('<h1>A proxy has failed</h1>', answer)
-        return answer(environ, start_response)
-
-
-class _Quiet(serving.WSGIRequestHandler):
-    def log(self, type: str, message: str, *args: Any) -> None:
-        """The calls are recorded instead."""
-
-    def connection_dropped(self, error: Any, environ: Any = None) -> None:
-        self.close_connection = True
+        return answer

@@ -48,6 +48,17 @@ def test_a_profile_is_applied_once_and_removed_whole(rig):
     assert oneview.server(rig.server)['powerState'] == 'Off'
 
 
+def test_ids_may_be_typed_in_the_other_case(oneview):
+    client, server = oneview.client(), oneview.servers[0]
+    claim = Claim('node-1', server.lower())
+    kind, _, id = oneview.template.rpartition('/')
+
+    uri = allocation.acquire(client, claim, f'{kind}/{id.upper()}')
+
+    assert uri == oneview.profile_on(server)
+    assert allocation.survey(client, [claim])['node-1'].owner == 'ironic'
+
+
 def test_a_foreign_profile_is_never_touched(rig):
     rig.claim = replace(rig.claim, record='/rest/server-profiles/long-gone')
     theirs = rig.oneview.take(rig.server)

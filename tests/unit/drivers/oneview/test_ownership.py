@@ -46,7 +46,13 @@ def test_a_server_may_be_named_in_several_ways(text):
 
 @pytest.mark.parametrize(
     ('flag', 'dynamic'),
-    [(True, True), ('True', True), (' yes', True), ('0', False), (None, False)],
+    [
+        (True, True),
+        ('True', True),
+        (' yes', True),
+        ('0', False),
+        (None, False),
+    ],
 )
 def test_the_flag_is_read_as_typed(flag, dynamic):
     info = {'server_hardware_uri': SERVER, 'dynamic_allocation': flag}
