@@ -61,6 +61,11 @@ class Client(
         path = f'/v1/hosts/{quoted(host)}/enrol'
         return self._call(self._api, 'POST', path, json={'serial': serial})
 
+    def rehearse(self, name: str, scope: str | None = None) -> Json:
+        """What the failure of a host or a domain would bring."""
+        query = {'name': name, 'scope': scope}
+        return self._call(self._api, 'GET', '/v1/rehearsal', params=query)
+
     def faults(
         self,
         *,

@@ -23,6 +23,7 @@ from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
 from doctor.inspector.actions.api import ActionsApi
 from doctor.inspector.api import InspectorApi
+from doctor.inspector.rehearsal.api import RehearsalApi
 from doctor.inspector.return_api import ReturnApi
 from doctor.inspector.silences_api import SilencesApi
 from doctor.maintenance.api import SessionsApi
@@ -67,6 +68,7 @@ def _api(runtime: Runtime) -> list[Part]:
         *doctor.inspector.links.api.routes(runtime, keystone),
         *ActionsApi(runtime).routes(keystone),
         *ReturnApi(runtime).routes(keystone),
+        *RehearsalApi(runtime).routes(keystone),
         *SilencesApi(runtime.db).routes(keystone),
         *SessionsApi(runtime).routes(keystone),
         *ProjectsApi(runtime).routes(keystone),

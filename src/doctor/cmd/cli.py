@@ -16,6 +16,7 @@ from doctor.client import (
     node_commands,
     port_commands,
     recovery_commands,
+    rehearsal_command,
     silence_commands,
 )
 from doctor.cmd import check_command, local_commands, oneview_commands
@@ -38,6 +39,7 @@ _COMMANDS: dict[str, type[Command]] = {
     'host enrol': fault_commands.HostEnrol,
     'host list': fault_commands.HostList,
     'host show': fault_commands.HostShow,
+    'rehearse': rehearsal_command.Rehearse,
     'report list': fault_commands.ReportList,
     'secret rotate': alarm_commands.SecretRotate,
     'secret show': alarm_commands.SecretShow,

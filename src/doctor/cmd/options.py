@@ -17,6 +17,7 @@ import doctor.inspector.links.options
 import doctor.inspector.links.policy
 import doctor.inspector.options
 import doctor.inspector.policy
+import doctor.inspector.rehearsal.policy
 import doctor.maintenance.options
 import doctor.maintenance.policy
 import doctor.monitor.formats.options
@@ -120,6 +121,7 @@ def list_rules() -> list[RuleDefault]:
         *doctor.inspector.links.policy.RULES,
         *doctor.inspector.domains.policy.RULES,
         *doctor.maintenance.policy.RULES,
+        *doctor.inspector.rehearsal.policy.RULES,
         *doctor.notifier.policy.RULES,
         *doctor.provisioning.blocks.policy.RULES,
         *doctor.provisioning.baremetal.policy.RULES,

@@ -1,10 +1,15 @@
-"""What other services may ask about deliveries."""
+"""What other services may ask about deliveries and alarms."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from typing import NamedTuple
 
 import pydantic
 import sqlalchemy as sa
 
+from doctor.messages import ServersFailed
+from doctor.notifier import fault_events, subscribers
+from doctor.notifier.events import OPERATORS, Event
 from doctor.notifier.tables import DeliveryState, deliveries
 
 
@@ -33,3 +38,43 @@ def deliveries_of(
         .order_by(deliveries.c.created_at, deliveries.c.id)
     )
     return [DeliveryView(**row._asdict()) for row in connection.execute(query)]
+
+
+class WouldFire(NamedTuple):
+    alarm_id: str
+    name: str
+    project_id: str
+    action_count: int
+    event_type: str
+    server_ids: list[str]  # those of which the event tells their owner
+
+
+def would_fire(
+    connection: sa.Connection, messages: Iterable[ServersFailed]
+) -> list[WouldFire]:
+    """The alarms that this news would fire, once for each event."""
+    effects = []
+    for news in messages:
+        events: list[Event] = [*fault_events.of(news)]
+        while events:
+            portion, events = subscribers.effects(connection, events)
+            effects += portion
+    return [
+        WouldFire(
+            alarm.alarm_id,
+            alarm.name,
+            alarm.project_id,
+            len(alarm.alarm_actions),
+            event.type,
+            _told_of(event),
+        )
+        for alarm, event, _, reaction in effects
+        if reaction.fires
+    ]
+
+
+def _told_of(event: Event) -> list[str]:
+    if event.audience == OPERATORS:
+        return []
+    listed = [each['id'] for each in event.raw.get('resources', ())]
+    return listed or [event.resource_id]

@@ -1,0 +1,1 @@
+"""What the failure of a host or a domain would bring. It only reads."""
