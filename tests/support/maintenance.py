@@ -43,7 +43,7 @@ class Run:
         return self._wait(reached, f'the session to be {state}')
 
     def wait_for_turns(self, host):
-        """Let the service look twice more at a host in which it could act."""
+        """Let the service take some turns, in a session for another host."""
         other = Run(self.world, host, type='reboot', reply_timeout=3600)
         other.wait_for(host, 'asking')
         other.cancel()

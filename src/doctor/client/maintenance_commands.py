@@ -2,16 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from cliff import lister, show
 from cliff.command import Command
 
-from doctor.client.base import Calling, Lines, Table, add_limit, record, table
-from doctor.client.connection import ClientError, Json
-from doctor.client.maintenance_progress import Exit, Follower, line_of
+from doctor.client.base import Calling, Table, add_limit, table
+from doctor.client.connection import ClientError
+from doctor.client.maintenance_base import Waiting, shown
+from doctor.client.maintenance_progress import Exit
 from doctor.client.silence_commands import seconds_in
 
 _LENGTHS = {
@@ -33,63 +32,7 @@ def _pair(text: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
-class _Waiting(Calling, show.ShowOne):
-    """Progress goes to stderr, so that stdout stays one document."""
-
-    exit_status = Exit.OK
-
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        parser.add_argument(
-            '--wait',
-            action='store_true',
-            help='show progress until a host is ready for your work or the '
-            'session ends; exit with 3 if it failed, 4 if it was cancelled, '
-            '5 if the command failed, 6 on --timeout',
-        )
-        parser.add_argument(
-            '--until-end',
-            action='store_true',
-            help='as --wait, but only the end of the session will do',
-        )
-        parser.add_argument(
-            '--timeout', type=seconds_in, help='for the waiting, as 2h'
-        )
-        return parser
-
-    def run(self, parsed_args: argparse.Namespace) -> int:
-        return super().run(parsed_args) or int(self.exit_status)
-
-    def follower(self, session_id: str) -> Follower:
-        return Follower(
-            self.app.client,
-            {'session_id': session_id},
-            lambda line: print(line, file=sys.stderr, flush=True),
-        )
-
-    def follow(
-        self,
-        follower: Follower,
-        session: Json,
-        args: argparse.Namespace,
-        returning: Collection[str] = (),
-    ) -> Json:
-        if not (args.wait or args.until_end):
-            return session
-        follower.session = session
-        self.exit_status = follower.wait(
-            args.until_end, args.timeout, returning
-        )
-        return follower.session
-
-    def from_now_on(self, args: argparse.Namespace) -> Follower:
-        follower = self.follower(args.session)
-        if args.wait or args.until_end:
-            follower.skip_the_past()
-        return follower
-
-
-class Create(_Waiting):
+class Create(Waiting):
     """Open a maintenance session for some hosts, or for a fault domain."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -144,7 +87,7 @@ class Create(_Waiting):
         id = session['session_id']
         if args.wait or args.until_end:  # in case the waiting is cut short
             print(f'maintenance_session_id={id}', file=sys.stderr)
-        return _record(self.follow(self.follower(id), session, args))
+        return shown(self.follow(self.follower(id), session, args))
 
 
 class List(Calling, lister.Lister):
@@ -177,7 +120,7 @@ class List(Calling, lister.Lister):
         return table(found, [*fields.split(), 'instance_ids'])
 
 
-class Show(_Waiting):
+class Show(Waiting):
     """Show a session with its hosts and timeline; for a project, a window."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -193,13 +136,13 @@ class Show(_Waiting):
                 raise
             session = None
         if session is None:
-            return _record(client.maintenance_window(id, args.window))
+            return shown(client.maintenance_window(id, args.window))
         session = self.follow(self.from_now_on(args), session, args)
         more = {
             'hosts': client.maintenance_hosts(id),
             'timeline': client.maintenance_timeline(id),
         }
-        return _record(session | more)
+        return shown(session | more)
 
 
 class Reply(Calling, show.ShowOne):
@@ -225,15 +168,15 @@ class Reply(Calling, show.ShowOne):
         if args.refuse and (args.server or args.action):
             raise ClientError('--refuse cannot go with actions')
         if args.refuse:
-            return _record(client.refuse_maintenance(*which, args.reason))
-        return _record(
+            return shown(client.refuse_maintenance(*which, args.reason))
+        return shown(
             client.agree_to_maintenance(
                 *which, actions=dict(args.server), otherwise=args.action
             )
         )
 
 
-class Done(_Waiting):
+class Done(Waiting):
     """Say that the work on a host is done."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -248,10 +191,10 @@ class Done(_Waiting):
             for each in session['under_way']
             if each['state'] in ('returning', 'enabling')
         ]
-        return _record(self.follow(follower, session, args, returning))
+        return shown(self.follow(follower, session, args, returning))
 
 
-class Resume(_Waiting):
+class Resume(Waiting):
     """Go on with a paused session, although the fault has not ended."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -260,10 +203,10 @@ class Resume(_Waiting):
     def take_action(self, args: argparse.Namespace) -> Table:
         follower = self.from_now_on(args)
         session = self.app.client.resume_maintenance(args.session)
-        return _record(self.follow(follower, session, args))
+        return shown(self.follow(follower, session, args))
 
 
-class Cancel(_Waiting):
+class Cancel(Waiting):
     """Cancel a session, and take its hosts back into service."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -285,33 +228,10 @@ class Cancel(_Waiting):
         session = self.follow(follower, session, args)
         if self.exit_status is not Exit.TIMED_OUT:
             self.exit_status = Exit.OK  # it has ended, as was asked
-        return _record(session)
+        return shown(session)
 
 
 COMMANDS: dict[str, type[Command]] = {
     f'maintenance {command.__name__.lower()}': command
     for command in (Cancel, Create, Done, List, Reply, Resume, Show)
 }
-
-
-def _record(item: Json) -> Table:
-    lists = {
-        'under_way': _host,
-        'hosts': _host,
-        'instances': _server,
-        'timeline': line_of,
-    }
-    for key in lists.keys() & item.keys():
-        item[key] = Lines(item[key], list(map(lists[key], item[key])))
-    return record(item)
-
-
-def _host(host: Json) -> str:
-    why = '; '.join(filter(None, (host['reason'], host['problem'])))
-    late = ' (overdue)' if host['overdue'] else ''
-    return f'{host["host"]}  {host["state"]}{late}  {why}'
-
-
-def _server(server: Json) -> str:
-    fields = 'id', 'name', 'action', 'step'
-    return '  '.join(server[field] for field in fields if server[field])

@@ -288,6 +288,20 @@ class Inbox:
         self._db.write(lambda tx: tx.changes(done))
 
 
+def is_overdue(
+    connection: sa.Connection, kind: type[Message], seconds: float
+) -> bool:
+    """Whether a consumer has left such a message untried for so long."""
+    untried = sa.select(messages.c.id).where(
+        messages.c.consumer.in_(kind.consumers),
+        messages.c.claimed_at.is_(None),
+        messages.c.created_at < clock.after(-seconds),
+        messages.c.type == kind.type,
+        messages.c.failures == 0,
+    )
+    return connection.execute(untried.limit(1)).first() is not None
+
+
 def _rows(message: Message, consumers: Iterable[str]) -> list[dict[str, Any]]:
     row = {
         'id': str(uuid.uuid4()),

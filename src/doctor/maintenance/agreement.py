@@ -84,7 +84,10 @@ def replied(
     return replace(window.with_moves(*chosen), parties=parties)
 
 
-def weighed(window: Window, session: Session, now: datetime) -> Window:
+def weighed(
+    window: Window, session: Session, untold: bool, now: datetime
+) -> Window:
+    """If `untold`, the question may not have left: silence is no answer."""
     terms = session.terms
     assert window.reply_at and window.actions_at
     parties = {id: window.parties[id] for id in sorted(window.residents())}
@@ -95,9 +98,12 @@ def weighed(window: Window, session: Session, now: datetime) -> Window:
             return window.failing(f'project {id} refuses{remark}', now)
     if session.is_paused:
         return window.waiting('the session is paused', now)
+    silent = [id for id, party in parties.items() if party.answer is None]
+    if silent and untold:
+        waiting = window.waiting('waits for the notifier', now)
+        return replace(waiting, stale=True)
     if window.stale:
         return window.starting_over('the projects are asked again', now)
-    silent = [id for id, party in parties.items() if party.answer is None]
     if silent and now < window.reply_at:
         until = f'{window.reply_at:%F %T} UTC'
         return window.waiting(f'waits for replies until {until}', now)

@@ -19,6 +19,7 @@ _MOVABLE: Final = {
     Action.LIVE_MIGRATE: ('active', 'paused'),
     Action.MIGRATE: ('active', 'stopped'),
 }
+_OFF: Final = ('stopped', 'suspended', 'shelved')
 _UNSETTLED: Final = ('building', 'resized')
 
 
@@ -98,13 +99,11 @@ def prepared(
 
 
 def _in_place_of(action: Action | None, state: str) -> list[Action]:
-    """Only a server that is not running gets another than was chosen."""
+    """Another than was chosen only if the guest loses nothing by it."""
     possible = [each for each in _MOVABLE if state in _MOVABLE[each]]
     if action in possible:
         return [action]
-    return (
-        possible if state == 'paused' else [*possible, Action.LEAVE_IN_PLACE]
-    )
+    return [*possible, Action.LEAVE_IN_PLACE] if state in _OFF else possible
 
 
 def _waiting(move: Move, what: str, patience: Patience, now: datetime) -> Move:

@@ -77,7 +77,10 @@ class Steps:
                 turn.note_problem(None)
 
     def _weigh(self, turn: Turn) -> None:
-        turn.decide(agreement.weighed(turn.window, turn.session, clock.now()))
+        window, now = turn.window, clock.now()
+        is_due = window.reply_at is not None and now >= window.reply_at
+        untold = is_due and turn.notifier_is_behind()
+        turn.decide(agreement.weighed(window, turn.session, untold, now))
 
     def _move(self, turn: Turn) -> None:
         if self._emptying.advance(turn) and self._survey.is_ready(turn):

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from doctor.core import bus
 from doctor.core.database import Transaction
 from doctor.core.runtime import Runtime
 from doctor.maintenance import ledger, queries
 from doctor.maintenance.session import Session, Trouble
 from doctor.maintenance.window import Window
+from doctor.messages import Notices
 
 
 def lease_name(session_id: str) -> str:
@@ -42,6 +44,14 @@ class Turn:
     def holder_of(self, groups: frozenset[str]) -> str | None:
         with self._runtime.db.read() as connection:
             return queries.holder_of(connection, groups)
+
+    def notifier_is_behind(self) -> bool:
+        """So far behind that projects would have had no time to reply."""
+        seconds = self.session.terms.reply_timeout / 2
+        with self._runtime.db.read() as connection:
+            return bool(seconds) and bus.is_overdue(
+                connection, Notices, seconds
+            )
 
     def _save(self, window: Window, is_decision: bool) -> None:
         def work(tx: Transaction) -> Window:

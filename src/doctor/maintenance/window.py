@@ -143,7 +143,7 @@ class Window:
     round: int = 0
     reply_at: datetime | None = None
     actions_at: datetime | None = None
-    stale: bool = False  # there has been a fault since the round began
+    stale: bool = False  # the projects must be asked again
     has_room: bool = False
     parties: Mapping[str, Party] = field(default_factory=dict)
     moves: Mapping[str, Move] = field(default_factory=dict)

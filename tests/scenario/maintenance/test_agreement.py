@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from doctor.client import ClientError
+from doctor.examples.app_manager import AppManager
 from tests.support.maintenance import Run, hear, service_writes, states_of
 from tests.support.waiting import wait_until
 
@@ -178,6 +179,39 @@ def test_a_role_makes_a_projects_agreement_mandatory(start):
     world.client('tenant-a').refuse_maintenance(run.id)
     assert run.agree('tenant-b')['agreement_mandatory']
     run.wait_for('compute1', 'in_maintenance')
+
+
+def test_silence_is_no_answer_while_the_notifier_is_down(world):
+    heard = hear(world, 'tenant-a')
+    world.doctor.stop('notifier')
+    run = Run(world, 'compute1', type='reboot', reply_timeout=0.5)
+    run.wait_for('compute1', 'asking', 'waits for the notifier')
+
+    world.doctor.start('notifier')
+
+    run.wait_for('compute1', 'in_maintenance')
+    assert states_of(heard)[:2] == ['PLANNED_MAINTENANCE'] * 2
+
+
+def test_the_example_never_gives_up_its_only_running_server(world):
+    active = world.ids('compute1', 'tenant-a')[0]
+    standby = world.cloud.boot('tenant-a', 'compute2', 'stopped').id
+    manager = AppManager(world.login('tenant-a'), active, standby)
+    terms = {'type': 'reboot', 'reply_timeout': 600}
+
+    with manager.listening():
+        run = Run(world, 'compute1', allowed_actions='leave,migrate', **terms)
+        run.wait_for('compute1', 'failed', 'no standby is ready')
+
+        run = Run(world, 'compute1', **terms)
+        run.wait_for('compute1', 'asking')
+        run.agree('tenant-b')
+        run.wait_for('compute1', 'in_maintenance')
+
+    assert (manager.active, world.actions(active)) == (
+        active,
+        ['os-migrateLive'],
+    )
 
 
 def test_nothing_is_done_before_its_time(world):
