@@ -42,9 +42,9 @@ TO_REVIVE: Final = frozenset(
     }
 )
 
-RESETTABLE: Final = {'active', 'paused', 'rescued'}
+_RESETTABLE: Final = {'active', 'paused', 'rescued'}
 # A resized guest runs too, and Nova's "error" does not say that it does not.
-_MAY_BE_RUNNING: Final = {*RESETTABLE, 'resized', 'building', 'error'}
+_MAY_BE_RUNNING: Final = {*_RESETTABLE, 'resized', 'building', 'error'}
 # A reset clears the task, which would break a move or an evacuation, and
 # would forget the owner's wish to stop or delete.
 MOVES: Final = ('migrating', 'resize')
@@ -96,6 +96,14 @@ def may_be_running(server: Server) -> bool:
     return server.state in _MAY_BE_RUNNING
 
 
+def why_not_reset(server: Server) -> str | None:
+    if server.task and server.task.startswith(TASKS_TO_RESPECT):
+        return f'its task is {server.task}'
+    return (
+        None if server.state in _RESETTABLE else f'its state is {server.state}'
+    )
+
+
 def while_off(
     record: Affected, server: Server | None, situation: Situation
 ) -> Move | None:
@@ -110,10 +118,8 @@ def while_off(
     if server.task and server.task.startswith(MOVES):
         busy = Move(Step.BUSY, f'its task is {server.task}')
         return None if record.step is Step.BUSY else busy
-    if server.task and server.task.startswith(TASKS_TO_RESPECT):
-        return Move(Step.LEFT_ALONE, f'its task is {server.task}')
-    if server.state not in RESETTABLE:
-        return Move(Step.LEFT_ALONE, f'its state is {server.state}')
+    if why := why_not_reset(server):
+        return Move(Step.LEFT_ALONE, why)
     if server.updated_at > max(
         situation.fenced_at, situation.now - _SETTLING_TIME
     ):

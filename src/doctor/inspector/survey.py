@@ -8,7 +8,7 @@ from doctor.drivers.nova_moves import Guest
 from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.rules import ENDS_AS, Rules
 from doctor.inspector.fault import Fault, Note
-from doctor.inspector.server_plan import RESETTABLE, Affected, Step
+from doctor.inspector.server_plan import Affected, Step, why_not_reset
 from doctor.inventory.room import Group
 
 
@@ -59,7 +59,7 @@ def as_dry_run(
         if why is None:
             detail = f'it is {server.state}, and ends {ENDS_AS[server.state]}'
             notes.append(Note(now, 'would_evacuate', detail, server.id))
-        elif server.state in RESETTABLE and rules.may_reset:
+        elif rules.may_reset and not why_not_reset(server):
             notes.append(Note(now, 'would_reset', why, server.id))
         else:
             notes.append(Note(now, 'would_leave', why, server.id))

@@ -43,7 +43,8 @@ class Simulator:
     Their notifications go to `transport`, if there is one. `state_file` is
     written every second and by `stop`; if it exists, its hosts and servers
     are used in place of new ones. A stopped simulator can be started again,
-    on the same port.
+    on the same port. With a `clock` of the caller's own, the cloud stands
+    still but for the caller's heartbeats and steps.
     """
 
     def __init__(
@@ -55,18 +56,21 @@ class Simulator:
         page_size: int = 1000,
         port: int = 0,
         state_file: Path | str | None = None,
+        clock: Callable[[], datetime] | None = None,
     ) -> None:
         self._heartbeat_interval = heartbeat_interval
         self._port = port
+        self._is_driven = clock is not None
+        clock = clock or (lambda: datetime.now(UTC))
         self._state_file = Path(state_file) if state_file else None
         if self._state_file and self._state_file.exists():
             self._state = state.load(self._state_file)
         else:
-            now = datetime.now(UTC).replace(microsecond=0)
+            now = clock().replace(microsecond=0)
             self._state = state.populate(hosts, servers_per_host, now)
 
         self._notifier = Notifier(transport)
-        self.cloud = cloud = Cloud(self._state, self._notifier)
+        self.cloud = cloud = Cloud(self._state, self._notifier, clock)
         self._identity = identity = Identity()
         beside = self._state_file and Path(f'{self._state_file}.aggregates')
         self.aggregates = aggregates = Aggregates(cloud, beside)
@@ -111,8 +115,9 @@ class Simulator:
         self._running.callback(self._save)
         self._notifier.start()
         self._running.callback(self._notifier.stop)
-        self._repeat(self.cloud.heartbeat, self._heartbeat_interval)
-        self._repeat(self.cloud.run_tasks, TASK_INTERVAL)
+        if not self._is_driven:
+            self._repeat(self.cloud.heartbeat, self._heartbeat_interval)
+            self._repeat(self.cloud.run_tasks, TASK_INTERVAL)
         self._repeat(self._save, SAVE_INTERVAL)
         self._running.callback(listener.close)
         self._running.callback(self._gate.closed.set)

@@ -186,7 +186,7 @@ def test_no_server_holds_up_another(empty):
         moved: 'somebody else has moved it',
         stopping: 'its task is powering-off',
         moving: 'it is in another move, which does not end',
-        doomed: 'Nova could not rebuild it elsewhere, so it waits for its host',
+        doomed: 'Nova could not rebuild it, so it waits for its host',
     }
     assert 'has no disk' in results(world, failures, 2)[doomed]['detail']
     with pytest.raises(ClientError, match='overdue'):

@@ -88,7 +88,9 @@ def test_confirm_vouches_for_a_rack_whose_bmcs_died_with_it(make_world):
 
 
 def test_a_pause_survives_a_restart_and_holds_every_write(idle):
-    world = start_fencing(idle, rules={'rule': 'compute.host.degraded.* host low disable'})
+    world = start_fencing(
+        idle, rules={'rule': 'compute.host.degraded.* host low disable'}
+    )
     told = world.listen('admin', 'doctor.host.actions.*')
     for _ in range(2):
         world.operator.pause_actions('upgrade')

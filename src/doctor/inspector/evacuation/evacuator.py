@@ -22,6 +22,7 @@ from doctor.inventory.server_map import ServerMap
 
 _SPARE_THREADS = 4
 _OVERDUE_FACTOR = 10
+_IDLE_SECONDS = 2
 
 Job = Callable[[Fault, Evacuation], bool]
 
@@ -61,7 +62,7 @@ class Evacuator:
     def wake(self, delay: float = 0) -> None:
         self._loop.wake(delay)
 
-    def _dispatch(self) -> None:
+    def _dispatch(self) -> float | None:
         # Taken first: what is not busy now has stored all that it has done.
         with self._lock:
             now, busy = time.monotonic(), dict(self._busy)
@@ -78,7 +79,7 @@ class Evacuator:
                 f.id for f in faults.values() if self._goes(connection, f)
             }
         if not self._lead(bool(unsettled or busy)):
-            return
+            return None if unsettled else _IDLE_SECONDS
         under_way = [
             each
             for each in unsettled
@@ -89,6 +90,7 @@ class Evacuator:
         queued = self._tend(ready, faults, going - unready)
         for each in plan.choose(queued, under_way, self._limit):
             self._submit(self._work.start, faults[each.fault_id], each)
+        return None
 
     def _goes(self, connection: sa.Connection, fault: Fault) -> bool:
         return (

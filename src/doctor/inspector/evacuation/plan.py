@@ -180,5 +180,5 @@ def _failed(server: Server, situation: Situation) -> Move:
         return Move(Stage.FAILED, 'Nova could not rebuild it', Step.FAILED)
     # Doctor's call has put it in error, so Doctor revives it.
     step = Step.RESET if server.state == 'error' else Step.DUE
-    reason = 'Nova could not rebuild it elsewhere, so it waits for its host'
+    reason = 'Nova could not rebuild it, so it waits for its host'
     return Move(Stage.FAILED, reason, step)
