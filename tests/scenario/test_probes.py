@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.deployment import BIN
 from tests.support.namespaces import MONITOR, Site, address, rounds_so_far
+from tests.support.recovery import both_say, details_of, start_fencing
+from tests.support.simulated_bmcs import commands_to
 from tests.support.waiting import wait_until
 from tests.support.world import types_of
 
@@ -102,6 +104,23 @@ def test_one_cut_is_a_suspicion_and_two_are_a_failure(site, world):
         ('compute1', status) for status in ('suspected', 'up', 'down')
     ]
     assert world.writes() == []
+
+
+def test_probes_stop_a_fence_that_they_contradict_and_witness_one(site, world):
+    start_fencing(world)
+    wait_for_rounds(world)
+    world.cloud.hang('compute1')
+    both_say(world, 'compute1')
+    world.wait_for_fault('compute1', reason='it still answers probe:')
+
+    world.cloud.hang('compute2')
+    world.report('compute2')
+    site.cut('compute2')
+    fault = world.wait_until_marked('compute2')
+    assert details_of(fault, 'powering_off') == [
+        "powering it off, by the word of Doctor's probes, watch"
+    ]
+    assert commands_to(world, 'compute1') == []
 
 
 def test_a_monitor_that_is_cut_off_blames_no_host(site, world):
