@@ -1,9 +1,11 @@
 """Doctor's services, as threads of the test or as processes of their own."""
 
 import contextlib
+import functools
 import signal
 import subprocess
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -19,6 +21,16 @@ from tests.support import servers
 from tests.support.waiting import wait_until
 
 BIN = Path(sys.executable).parent
+
+
+@functools.cache
+def _empty_sqlite():
+    """Hundreds of tests would each run the migrations."""
+    with tempfile.TemporaryDirectory() as folder:
+        db = Database(f'sqlite:///{folder}/empty')
+        migrations.upgrade(db)
+        db.close()
+        return Path(folder, 'empty').read_bytes()
 
 
 class Deployment:
@@ -42,7 +54,10 @@ class Deployment:
             f'http://127.0.0.1:{self.settings["monitor"]["bind_port"]}'
         )
         self.running = {}
-        migrations.upgrade(self.db)
+        if self.db.is_sqlite:
+            Path(self.db.engine.url.database).write_bytes(_empty_sqlite())
+        else:
+            migrations.upgrade(self.db)
 
     def __enter__(self):
         return self

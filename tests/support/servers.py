@@ -11,10 +11,10 @@ import pytest
 import sqlalchemy as sa
 
 DATABASES = ('sqlite', 'mysql', 'postgresql')
-_WORKER = int(os.environ.get('PYTEST_XDIST_WORKER', '0').removeprefix('gw'))
-_WORKERS = int(os.environ.get('PYTEST_XDIST_WORKER_COUNT', 1))
+# A run without workers may go on beside one with them.
+_WORKER = int(os.environ.get('PYTEST_XDIST_WORKER', '-1').removeprefix('gw'))
 # Below the kernel's own range, where any new connection could take one first.
-_OWN_PORTS = range(22000 + _WORKER, 32000, _WORKERS)
+_OWN_PORTS = range(22001 + _WORKER, 32000, 16)
 _PORTS = iter(random.SystemRandom().sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 

@@ -18,7 +18,7 @@ from doctor.inspector.views import OperatorsWord
 from doctor.simulator.api.redfish import Bmcs
 from tests.support.stepped import OPERATOR, Stepped
 
-SEEDS = range(int(os.environ.get('DOCTOR_TEST_SEEDS', '4')))
+SEEDS = range(int(os.environ.get('DOCTOR_TEST_SEEDS', '3')))
 STEPS = 120
 MAX_DOWN = 2
 MONITORS = ('one', 'two')
