@@ -130,7 +130,7 @@ class Emptying:
             records = self._moves.migrations(each.id)
             intent = move.calling(each, records, clock.now())
             turn.decide(turn.window.with_moves(intent))
-            live = each.action is Action.LIVE_MIGRATE
+            live = each.taken is Action.LIVE_MIGRATE
             start = self._moves.live_migrate if live else self._moves.migrate
             _call(turn, start, each.id)
 

@@ -46,12 +46,17 @@ class Move:
     project_id: str
     group: str | None = None
     apart: bool = False  # its group is one of anti-affinity
-    action: Action | None = None
+    action: Action | None = None  # that was agreed
+    instead: Action | None = None  # for as long as the server's state lasts
     step: Step = Step.WAITING
     reason: str = ''  # it can name hosts
     since: datetime | None = None
     calls: int = 0
     earlier_record: str | None = None  # Nova's newest before the call
+
+    @property
+    def taken(self) -> Action | None:
+        return self.instead or self.action
 
     @property
     def is_in_flight(self) -> bool:
@@ -90,12 +95,20 @@ def prepared(
         return _waiting(move, 'other work on it to end', patience, now)
     for action in _in_place_of(move.action, server.state):
         if action in allowed:
-            move = replace(move, action=action)
+            instead = None if action is move.action else action
+            move = replace(move, instead=instead)
             if action is Action.LEAVE_IN_PLACE:
-                return prepared(move, server, allowed, patience, now)
+                return move.to(Step.LEFT, 'it is off, so it stays', now)
             return move.to(Step.WAITING, '', now)
     why = f'no allowed action can move a server that is {server.state}'
     return move.to(Step.FAILED, why, now)
+
+
+def may_stay(move: Move | None, server: Server) -> bool:
+    """One that was left for being off must still be so."""
+    if move is None or move.step is not Step.LEFT:
+        return False
+    return not move.instead or (server.state in _OFF and not server.task)
 
 
 def _in_place_of(action: Action | None, state: str) -> list[Action]:
@@ -117,7 +130,7 @@ def calling(move: Move, records: Sequence[Migration], now: datetime) -> Move:
     """The intent to start the move. `records` are Nova's so far."""
     earlier = records[0].id if records else None
     move = replace(move, calls=move.calls + 1, earlier_record=earlier)
-    return move.to(Step.MOVING, f'asking Nova for {move.action}', now)
+    return move.to(Step.MOVING, f'asking Nova for {move.taken}', now)
 
 
 def confirming(move: Move, now: datetime) -> Move:
@@ -136,7 +149,7 @@ def unheeded(move: Move, why: str, now: datetime) -> Move:
 def own_record(move: Move, records: Sequence[Migration]) -> Migration | None:
     """`records` are newest first."""
     newer = itertools.takewhile(lambda r: r.id != move.earlier_record, records)
-    kind = _KINDS[move.action] if move.action else None
+    kind = _KINDS[move.taken] if move.taken else None
     return next((r for r in reversed(list(newer)) if r.kind is kind), None)
 
 

@@ -129,7 +129,7 @@ def _action_done(view: ProjectView, move: Move) -> Notice:
         'instances': [s for s in view.instances if s.id == move.id],
     }
     notice = for_project(view.model_copy(update=own))
-    traits = {'instance_ids': json.dumps([move.id]), 'action': move.action}
+    traits = {'instance_ids': json.dumps([move.id]), 'action': move.taken}
     return notice.model_copy(update={'traits': notice.traits | traits})
 
 

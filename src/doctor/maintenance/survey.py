@@ -10,7 +10,7 @@ from doctor.drivers.nova import Nova
 from doctor.drivers.nova_moves import Moves, Progress
 from doctor.maintenance import agreement
 from doctor.maintenance.ledger import GroupHeldError
-from doctor.maintenance.move import Step, is_busy
+from doctor.maintenance.move import is_busy, may_stay
 from doctor.maintenance.turn import Turn
 
 _RECENT = timedelta(days=1)
@@ -64,14 +64,17 @@ class Survey:
         service = self._nova.get_service(window.host)
         # Before the list, in which a move that ends meanwhile will show.
         obstacle = self._obstacle(turn)
-        here = {server.id for server in self._nova.list_servers(window.host)}
-        staying = {m.id for m in window.moves.values() if m.step is Step.LEFT}
+        unasked = [
+            server
+            for server in self._nova.list_servers(window.host)
+            if not may_stay(window.moves.get(server.id), server)
+        ]
         if not (service and service.disabled):
             turn.decide(window.starting_over('it is enabled', now))
         elif obstacle:
             turn.decide(window.waiting_for(obstacle, self._patience, now))
-        elif arrived := here - staying:
-            why = f'{len(arrived)} more server(s) have arrived'
+        elif unasked:
+            why = f'{len(unasked)} more server(s) have arrived or started'
             turn.decide(window.starting_over(why, now))
         else:
             return True

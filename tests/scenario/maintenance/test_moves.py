@@ -155,3 +155,21 @@ def test_an_operators_own_decisions_survive(world):
     reasons = [world.cloud.service(host).disabled_reason for host in hosts]
     assert reasons == ['noisy fan', 'noisy fan', None]
     assert len(service_writes(world)) == 2
+
+
+def test_a_server_that_is_started_meanwhile_gets_what_was_agreed(start):
+    world = start(max_parallel_moves=1)
+    stopped = world.cloud.boot('tenant-a', 'compute1', 'stopped').id
+    suspended = world.cloud.boot('tenant-a', 'compute1', 'suspended').id
+    first = world.cloud.boot('tenant-a', 'compute1').id
+    world.cloud.hold_moves(first)
+    run = Run(world, 'compute1', type='reboot', default_action='live')
+    wait_until(lambda: moving(world) == {first})
+
+    for id in stopped, suspended:
+        world.cloud.set_state(id, 'active')
+    world.cloud.release_moves()
+
+    run.wait_for('compute1', 'in_maintenance')
+    assert world.actions(stopped) == ['os-migrateLive']
+    assert world.actions(suspended) == ['os-migrateLive']

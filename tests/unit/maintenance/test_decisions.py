@@ -68,7 +68,7 @@ def test_no_guest_loses_more_than_was_agreed(
 ):
     waiting = Move('s', 'web', 'p', action=chosen)
     ready = move.prepared(waiting, server(state), allowed, PATIENCE, NOW)
-    assert (ready.action, ready.step) == (action, step)
+    assert (ready.action, ready.taken, ready.step) == (chosen, action, step)
 
 
 @pytest.mark.parametrize(
