@@ -167,6 +167,8 @@ class Reply(Calling, show.ShowOne):
         client, which = self.app.client, (args.session, args.window)
         if args.refuse and (args.server or args.action):
             raise ClientError('--refuse cannot go with actions')
+        if args.reason and not args.refuse:  # or a "no" would agree
+            raise ClientError('--reason goes with --refuse')
         if args.refuse:
             return shown(client.refuse_maintenance(*which, args.reason))
         return shown(

@@ -62,7 +62,7 @@ class Follower:
             try:
                 self._look()
             except ClientError as error:
-                passing = error.status in (None, 503)
+                passing = error.status in (None, 502, 503, 504)  # by a proxy
                 if (
                     not passing
                     or time.monotonic() > answered + _OUTAGE_SECONDS

@@ -19,6 +19,7 @@ from doctor.core.http.errors import (
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.maintenance import (
+    course,
     forms,
     ledger,
     opening,
@@ -40,7 +41,7 @@ from doctor.maintenance.views import (
     SessionDetail,
     SessionView,
 )
-from doctor.maintenance.window import Signal, State, Window
+from doctor.maintenance.window import Signal, State, Window, Work
 from doctor.messages import SessionChanged
 
 
@@ -238,7 +239,7 @@ def _detail(connection: sa.Connection, session_id: str) -> SessionDetail:
     windows = queries.under_way(connection, session.id)
     return SessionDetail.of(
         session,
-        ready=[w.host for w in windows if w.awaits_the_administrator],
+        ready=[w.host for w in windows if course.is_ready(w, session)],
         under_way=list(map(HostView.of, windows)),
     )
 
@@ -267,5 +268,11 @@ def _worked_on(
             raise ConflictError(
                 f'{window.host} is {window.state}, not in maintenance: '
                 f'{window.reason}'
+            )
+        if window.state is State.IN_MAINTENANCE and (
+            window.work is Work.COMMAND
+        ):
+            raise ConflictError(
+                f'the command still runs for {window.host}; end it first'
             )
     return [w for w in meant if w.state is State.IN_MAINTENANCE]

@@ -20,9 +20,12 @@ _TAIL_BYTES = 500
 class Result(NamedTuple):
     succeeded: bool
     detail: str
+    has_ended: bool = True
 
 
-_UNKNOWN = Result(False, 'was started by a process that has ended since')
+_UNKNOWN = Result(
+    False, 'may still run, started by a process that has ended since', False
+)
 
 
 class Command:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from doctor.drivers.nova import ComputeService
 from doctor.maintenance import agreement
+from doctor.maintenance.command import Result
 from doctor.maintenance.session import Session, SessionState, Trouble
 from doctor.maintenance.terms import Terms
 from doctor.maintenance.window import (
@@ -42,6 +43,8 @@ def interrupted(
     """What time, faults and the session do to it. `troubles` are its own."""
     if window.ends_at and now >= window.ends_at:
         window = replace(window, overdue=True)
+    if session.forced:  # now, since what is left to do waits for Nova
+        window = window.unsuspended()
     if window.state in BEFORE_THE_WORK:
         if session.state is SessionState.STOPPING:
             return window.stopping(State.CANCELLED, session.reason, now)
@@ -58,7 +61,13 @@ def interrupted(
 def _can_be_cancelled(window: Window, forced: bool) -> bool:
     if forced:
         return window.state in (State.IN_MAINTENANCE, State.RETURNING)
-    return window.awaits_the_administrator
+    return window.awaits_the_administrator and not window.outlasts_cancel
+
+
+def is_ready(window: Window, session: Session) -> bool:
+    """For an administrator's work, and not about to be given back."""
+    ends = session.cancelled_by and _can_be_cancelled(window, session.forced)
+    return window.awaits_the_administrator and not ends
 
 
 def suspending(window: Window, now: datetime) -> Window:
@@ -84,6 +93,19 @@ def in_maintenance(window: Window, work: Work, now: datetime) -> Window:
         why = 'waits for an administrator to do the work and say so'
     window = window.after(Signal.NEXT, why, now)
     return replace(window, parties=parties, work=work)
+
+
+def after_the_command(
+    window: Window, session: Session, result: Result, now: datetime
+) -> Window:
+    why = f'the command {result.detail}'
+    if result.succeeded:
+        return window.after(Signal.NEXT, why, now)
+    return replace(
+        window.waiting(f'waits for an administrator: {why}', now),
+        work=Work.COMMAND_FAILED,
+        outlasts_cancel=bool(session.cancelled_by) and not result.has_ended,
+    )
 
 
 def returning(
@@ -119,10 +141,8 @@ def ended(window: Window, remark: str, now: datetime) -> Window:
     }
     why = '; '.join(filter(None, (window.verdict, remark)))
     return replace(
-        window.after(_ENDINGS[window.outcome], why, now),
+        window.after(_ENDINGS[window.outcome], why, now).unsuspended(),
         problem=None,
         parties=parties,
         held_groups=frozenset(),
-        suspension=None,
-        suspended=False,
     )

@@ -193,8 +193,8 @@ def _save_views(
 
 
 def _close_announcement(tx: Transaction, session: Session) -> list[Notice]:
-    """It is news only if some hosts have not had their turn."""
-    cut_short = session.started < session.total
+    """It is news only if some hosts have not been maintained."""
+    cut_short = session.done < session.total
     state = Told.CANCELLED if cut_short else Told.OVER
     query = sa.select(project_views.c.told).filter_by(window_id=session.id)
     before = {view.project_id: view for view in tx.connection.scalars(query)}

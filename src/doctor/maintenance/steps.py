@@ -1,7 +1,6 @@
 """The step that each state of a host calls for."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import timedelta
 
 from keystoneauth1.session import Session
@@ -78,8 +77,8 @@ class Steps:
 
     def _weigh(self, turn: Turn) -> None:
         window, now = turn.window, clock.now()
-        is_due = window.reply_at is not None and now >= window.reply_at
-        untold = is_due and turn.notifier_is_behind()
+        # At every look: it may be back a moment before the deadline.
+        untold = turn.notifier_is_behind()
         turn.decide(agreement.weighed(window, turn.session, untold, now))
 
     def _move(self, turn: Turn) -> None:
@@ -103,16 +102,14 @@ class Steps:
                 self._command.start(turn.session, turn.window)
 
     def _watch_the_work(self, turn: Turn) -> None:
-        window, now = turn.window, clock.now()
+        window = turn.window
         result = self._command.result(window)
-        if window.work is not Work.COMMAND or result is None:
-            return
-        why = f'the command {result.detail}'
-        if result.succeeded:
-            turn.record(window.after(Signal.NEXT, why, now))
-        else:
-            window = window.waiting(f'waits for an administrator: {why}', now)
-            turn.record(replace(window, work=Work.COMMAND_FAILED))
+        if window.work is Work.COMMAND and result:
+            turn.record(
+                course.after_the_command(
+                    window, turn.session, result, clock.now()
+                )
+            )
 
     def _await_return(self, turn: Turn) -> None:
         service = self._nova.get_service(turn.window.host)

@@ -48,10 +48,10 @@ class Turn:
     def notifier_is_behind(self) -> bool:
         """So far behind that projects would have had no time to reply."""
         seconds = self.session.terms.reply_timeout / 2
+        if not seconds:
+            return False
         with self._runtime.db.read() as connection:
-            return bool(seconds) and bus.is_overdue(
-                connection, Notices, seconds
-            )
+            return bus.is_overdue(connection, Notices, seconds)
 
     def _save(self, window: Window, is_decision: bool) -> None:
         def work(tx: Transaction) -> Window:

@@ -151,6 +151,7 @@ class Window:
     suspension: str | None = None  # asked of the inspector under this id
     suspended: bool = False
     work: Work | None = None
+    outlasts_cancel: bool = False  # which was to wait for a command, now lost
     heartbeat: Heartbeat | None = None
     back_at: datetime | None = None
     alive_at: datetime | None = None  # the host has had a heartbeat since
@@ -193,15 +194,18 @@ class Window:
 
     def stopping(self, outcome: State, why: str, now: datetime) -> 'Window':
         stopping = self.after(Signal.STOP, why, now)
+        if stopping.state is State.STOPPING:  # no work will take it down
+            stopping = stopping.unsuspended()
         return replace(stopping, outcome=outcome, verdict=why)
+
+    def unsuspended(self) -> 'Window':
+        return replace(self, suspension=None, suspended=False)
 
     def starting_over(self, why: str, now: datetime) -> 'Window':
         # No host waits for a group while it holds one, so none deadlock.
         return replace(
-            self.after(Signal.CHANGED, why, now),
+            self.after(Signal.CHANGED, why, now).unsuspended(),
             held_groups=frozenset(),
             stale=False,
             has_room=False,
-            suspension=None,
-            suspended=False,
         )

@@ -193,6 +193,32 @@ def test_silence_is_no_answer_while_the_notifier_is_down(world):
     assert states_of(heard)[:2] == ['PLANNED_MAINTENANCE'] * 2
 
 
+def test_a_question_that_was_held_up_is_put_again_before_its_deadline(world):
+    heard = hear(world, 'tenant-a')
+    world.doctor.stop('notifier')
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    terms = {'maintenance_at': tomorrow, 'lead_time': 90000}
+    run = Run(world, 'compute1', reply_timeout=1, **terms)
+    run.wait_for('compute1', 'asking', 'waits for the notifier')
+
+    world.doctor.start('notifier')
+
+    wait_until(lambda: states_of(heard).count('PLANNED_MAINTENANCE') >= 2)
+
+
+def test_what_was_announced_is_cancelled_if_nobody_gets_asked(world):
+    heard = hear(world, 'tenant-a')
+    world.fail('compute2')
+    world.wait_until_marked('compute2')
+    run = Run(world, 'compute1', 'compute2', type='reboot')
+
+    run.finish('compute1')
+
+    run.wait_for_session('FAILED')
+    announced = [t['state'] for t in heard() if t['window_id'] == run.id]
+    assert announced == ['MAINTENANCE', 'MAINTENANCE_CANCELLED']
+
+
 def test_the_example_never_gives_up_its_only_running_server(world):
     active = world.ids('compute1', 'tenant-a')[0]
     standby = world.cloud.boot('tenant-a', 'compute2', 'stopped').id

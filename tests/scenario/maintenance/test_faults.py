@@ -3,7 +3,7 @@
 import pytest
 
 from doctor.client import ClientError
-from tests.support.maintenance import Run, hear, states_of
+from tests.support.maintenance import Run, hear, service_writes, states_of
 from tests.support.waiting import wait_until
 from tests.support.world import ids_of, steps_of
 
@@ -163,3 +163,54 @@ def test_a_fault_and_a_session_do_not_enable_each_others_host(start, idle):
     second.cancel()
     wait_until(lambda: not reason('compute1'))
     wait_until(lambda: 'fault' in reason('compute2'))
+
+
+@pytest.mark.parametrize('state', ['suspending', 'in_maintenance'])
+def test_a_cancel_ends_the_suspension_while_nova_is_down(world, state):
+    world.subscribe('tenant-a')
+    world.doctor.stop('inspector')
+    run = Run(world, 'compute1', type='reboot')
+    run.wait_for('compute1', 'suspending')
+    if state == 'suspending':  # the last look before the work fails
+        world.sim.intercept_nova(
+            lambda method, path, body, proceed: (
+                503 if 'os-migrations' in path else proceed()
+            )
+        )
+    world.doctor.start('inspector')
+    wait_until(world.operator.silences)
+    run.wait_for('compute1', state)
+    world.sim.intercept_nova(lambda *call: 503)
+    world.fail('compute1')
+    world.wait_for_fault('compute1', 'silenced')
+
+    world.operator.cancel_maintenance(run.id, force=state != 'suspending')
+
+    told = world.receiver.wait_for(2, '/tenant-a')
+    assert ids_of(told) == world.ids('compute1', 'tenant-a')
+
+
+def test_a_suspicion_just_ahead_of_the_suspension_holds_the_work(world):
+    last_look = world.hold_nova(lambda _, path: 'os-migrations' in path)
+    run = Run(world, 'compute1', type='reboot')
+    last_look.wait_for()
+    world.report('compute1', 'suspected')
+    world.wait_for_fault('compute1', 'suspected')
+
+    last_look.release()
+
+    run.wait_for('compute1', 'suspending', 'waits for the end of fault')
+    world.report('compute1')
+    run.wait_for('compute1', 'failed', 'the host has fault')
+    wait_until(lambda: world.operator.silences() == [])
+
+
+def test_a_fenced_host_is_left_to_its_fault(world):
+    world.fail('compute1')
+    world.wait_until_marked('compute1')
+
+    run = Run(world, 'compute1', type='reboot')
+
+    run.wait_for('compute1', 'failed', 'the host has fault')
+    assert not any('status' in body for body in service_writes(world))
+    assert world.operator.silences() == []

@@ -4,9 +4,11 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import sqlalchemy as sa
 import yaml
 
+from doctor.client import ClientError
 from doctor.maintenance import tables
 from tests.support.deployment import BIN
 from tests.support.maintenance import Run, hear, states_of
@@ -118,16 +120,30 @@ def test_a_command_does_the_work_and_is_never_run_twice(
     run.wait_for('compute1', 'done')
     run.wait_for('compute2', 'in_maintenance', 'status 7: no firmware')
     run.wait_for('compute3', 'in_maintenance', 'the command runs')
+    with pytest.raises(ClientError, match='still runs for compute3'):
+        world.operator.maintenance_done(run.id, ['compute3'])
     world.operator.cancel_maintenance(run.id)
     run.wait_for('compute2', 'cancelled')
     assert run.states()[2] == 'in_maintenance'
     world.doctor.restart('maintenance')
 
+    run.wait_for('compute3', 'in_maintenance', 'the command may still run')
+    run.wait_for_turns('compute1')
+    assert run.session()['ready'] == ['compute3']
+    assert world.cloud.service('compute3').disabled
+    run.finish('compute3')
     run.wait_for_session('CANCELLED')
     lines = sorted(log.read_text().splitlines())
     assert lines == [f'--host=compute{n} {run.id}' for n in (1, 2, 3)]
-    assert 'a process that has ended since' in str(run.timeline())
     assert states_of(admin).count('COMMAND_FAILED') == 2
+
+
+def test_a_host_is_no_longer_ready_once_its_session_is_cancelled(world):
+    run = Run(world, 'compute1', type='reboot')
+    run.wait_for('compute1', 'in_maintenance')
+    world.doctor.stop('maintenance')
+
+    assert world.operator.cancel_maintenance(run.id)['ready'] == []
 
 
 def test_the_commands_see_a_session_through(world, tmp_path):
@@ -158,6 +174,8 @@ def test_the_commands_see_a_session_through(world, tmp_path):
     _, windows, _ = doctor('tenant-a', 'list --open')
     (asked,) = (w for w in windows if w['state'] == 'PLANNED_MAINTENANCE')
     first = asked['instance_ids'][0]
+    status, _, why = doctor('tenant-a', f'reply {id} --reason busy')
+    assert (status, '--refuse' in why) == (1, True)
 
     assert doctor('tenant-a', f'reply {id} --server {first}=live')[0] == 0
 
