@@ -7,22 +7,26 @@ the ramdisk are stand-ins.
 import contextlib
 import functools
 import json
+import re
 import subprocess
 import uuid
 
 import pytest
 
-from doctor.drivers.oneview.claim import RECORD
+from doctor.drivers.oneview.claim import RECORD, UNCLEAN
 from doctor.provisioning.oneview.checks import REASON
 from tests.contract.clouds import LabCloud
 from tests.lab.labtool import api, deploy, processes, settings
+from tests.support import waiting
 from tests.support.deployment import BIN, Processes
 from tests.support.oneview import OneView
 from tests.support.ramdisk import Ramdisk
 from tests.support.servers import scratch_database
-from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.openstack
+
+# Ironic's API and its conductor share a process, which polling would starve.
+wait_until = functools.partial(waiting.wait_until, pause=0.1)
 
 WITHOUT_RAMDISK = {
     'clean_steps': [{'interface': 'power', 'step': 'power_off'}],
@@ -58,6 +62,7 @@ def doctor(tmp_path_factory, oneview):
                 disable_deep_image_inspection = true
                 sync_power_state_interval = 2
                 node_locked_retry_attempts = 10
+                poweroff_in_cleanfail = true
                 [pxe]
                 tftp_root = {folder}
                 tftp_master_path = {folder}/master
@@ -76,19 +81,19 @@ def doctor(tmp_path_factory, oneview):
         account = {'auth_type': 'password', **LabCloud().credentials('doctor')}
         doctor.configure(
             service_credentials=account,
-            oneview=oneview.settings(periodic_check_interval=0.3),
+            oneview=oneview.settings(periodic_check_interval=0.5),
         )
         doctor.start('provisioning')
         yield doctor
 
 
 class Blade:
-    def __init__(self, oneview, cleanup, server, **driver_info):
+    def __init__(self, oneview, admin, cleanup, server, **driver_info):
         self.server = server
         self.steps = []  # each with the profile that the server had then
         self.has_bad_disk = False
         self._oneview = oneview
-        self._admin = admin = api.Client()
+        self._admin = admin
         self._ramdisk = Ramdisk(admin, self._do_step)
         cleanup.callback(self._ramdisk.close)
         fields = oneview.node_fields(
@@ -161,6 +166,10 @@ class Blade:
     def is_set_aside(self):
         return self.reaches('manageable', maintenance_reason=REASON)
 
+    def is_refused(self, words, *call):
+        self.ironic(*call)
+        wait_until(lambda: re.search(f'{words}.*is taken', self.history()))
+
     def history(self):
         """`last_error` does not outlast a power sync."""
         events, marker = [], ''
@@ -179,10 +188,15 @@ class Blade:
         self.ironic('DELETE')
 
 
+@pytest.fixture(scope='module')
+def admin():
+    return api.Client()
+
+
 @pytest.fixture
-def enroll(doctor, oneview):
+def enroll(doctor, oneview, admin):
     with contextlib.ExitStack() as cleanup:
-        yield functools.partial(Blade, oneview, cleanup)
+        yield functools.partial(Blade, oneview, admin, cleanup)
     left = oneview.profiles()
     for server in filter(oneview.profile_on, oneview.servers):
         oneview.free(server)
@@ -218,7 +232,8 @@ def run(doctor, *arguments):
 
 def test_a_server_has_a_profile_from_deploy_until_it_is_clean(oneview, enroll):
     blade = enroll(oneview.servers[0])
-    blade.goes('provide', 'available')
+    oneview.take(blade.server, name=f'Ironic {blade.id}', on=False)  # a crash
+    blade.goes('provide', 'available')  # with cleaning off
     assert blade.profile is None
 
     node = blade.goes('active', 'active')
@@ -241,22 +256,36 @@ def test_a_taken_server_comes_back_through_cleaning(oneview, enroll):
     blade.set('/automated_clean', True)
     blade.ironic('PUT', '/maintenance', {'reason': 'a new fan'})
 
+    def why_not_deployable():
+        return blade.ironic('GET', '/validate')['deploy']['reason']
+
+    oneview.take(blade.server)
+    assert 'taken by a OneView user' in why_not_deployable()
+    wait_until(lambda: UNCLEAN in blade.ironic('GET')['driver_info'])
+    oneview.free(blade.server)
+    assert 'must be cleaned first' in why_not_deployable()
+    assert blade.ironic('GET')['maintenance_reason'] == 'a new fan'
+
     with left_alone(oneview, blade):
         oneview.take(blade.server)
-        validation = blade.ironic('GET', '/validate')
-        assert 'taken by a OneView user' in validation['deploy']['reason']
-        assert blade.ironic('GET')['maintenance_reason'] == 'a new fan'
         blade.ironic('DELETE', '/maintenance')
         blade.is_set_aside()
-        blade.ironic('PUT', '/states/power', {'target': 'power off'})
-        wait_until(lambda: 'taken by a OneView user' in blade.history())
+        off = {'target': 'power off'}
+        blade.is_refused('change power', 'PUT', '/states/power', off)
+        blade.is_refused('not detach', 'DELETE', '/vmedia')
+        disc = {
+            'device_type': 'cdrom',
+            'image_url': f'{oneview.url}/disc',
+            'image_download_source': 'http',
+        }
+        blade.is_refused('not attach', 'POST', '/vmedia', disc)
 
     oneview.free(blade.server)
     node = blade.reaches('available', maintenance=False)
     ((step, temporary),) = blade.steps
     assert step == 'erase_devices'
     assert temporary is not None
-    assert RECORD not in node['driver_info']
+    assert not {RECORD, UNCLEAN} & set(node['driver_info'])
 
 
 def test_a_lost_race_leaves_the_winner_alone(oneview, enroll):
@@ -269,6 +298,13 @@ def test_a_lost_race_leaves_the_winner_alone(oneview, enroll):
         assert 'taken by a OneView user' in blade.history()
         # The power sync notes the winner's power, and does not undo it.
         blade.reaches('deploy failed', power_state='power on')
+
+    oneview.free(blade.server)
+    with pytest.raises(api.ApiError, match='must be cleaned first'):
+        blade.request('active')
+
+    with left_alone(oneview, blade):
+        oneview.take(blade.server)
         blade.request('deleted')
         blade.is_set_aside()
         assert 'for cleaning failed' in blade.history()
@@ -285,7 +321,7 @@ def test_a_lost_race_leaves_the_winner_alone(oneview, enroll):
     oneview.free(blade.server)
     node = blade.reaches('clean failed', fault='clean failure')
     assert 'doctor_oneview_taken' not in node['driver_internal_info']
-    assert (blade.profile, blade.power) == (node['driver_info'][RECORD], 'On')
+    assert blade.profile == node['driver_info'][RECORD]
     blade.ironic('DELETE', '/maintenance')
     blade.goes('manage', 'manageable')
     blade.goes('clean', 'manageable', **WITHOUT_RAMDISK)
@@ -328,24 +364,16 @@ def test_without_oneview_nothing_is_deployed_or_powered(oneview, enroll):
     assert blade.power == 'Off'
 
 
-def test_a_profile_that_a_dead_conductor_never_recorded_is_removed(
-    oneview, enroll
-):
+def test_a_profile_that_was_never_recorded_is_removed(oneview, enroll):
     blade = enroll(oneview.servers[0])
     blade.goes('provide', 'available')
 
-    def crash(method, path, body, proceed):
+    def silent_once_applied(method, path, body, proceed):
         reply = proceed()
-        if (method, path) == ('POST', '/rest/server-profiles'):
-            processes.IRONIC.stop()
-        return reply
+        return 504 if blade.profile and path.startswith('/rest') else reply
 
-    with oneview.intercepting(crash):
-        blade.request('active')
-        wait_until(lambda: not processes.IRONIC.pid, 'the crash')
-        wait_until(lambda: not processes.listening(processes.IRONIC.port))
-    processes.start([processes.IRONIC])
-    node = blade.reaches('deploy failed')
+    with oneview.intercepting(silent_once_applied):
+        node = blade.goes('active', 'deploy failed')
     assert blade.profile
     assert RECORD not in node['driver_info']
 

@@ -10,6 +10,7 @@ import uuid
 from flask import Flask, abort, request
 from werkzeug.exceptions import HTTPException
 
+from doctor.drivers.oneview.claim import UNCLEAN
 from doctor.simulator.listener import Listener
 
 _MOVES = {
@@ -115,6 +116,8 @@ class IronicApi:
         self.move(
             node, _MOVES.get((node['provision_state'], verb)) or abort(400)
         )
+        if verb == 'provide':
+            node['driver_info'].pop(UNCLEAN, None)
         return self._done(id, verb)
 
     def _done(self, id, what):

@@ -3,11 +3,11 @@
 import time
 
 
-def wait_until(check, what='', timeout=30):
+def wait_until(check, what='', timeout=30, pause=0.02):
     """Call `check` until it returns something true, and return that."""
     deadline = time.monotonic() + timeout
     while not (result := check()):
         if time.monotonic() > deadline:
             raise AssertionError(f'waited {timeout} s for {what or check}')
-        time.sleep(0.02)
+        time.sleep(pause)
     return result

@@ -5,7 +5,7 @@ import collections
 import pytest
 from flask import abort
 
-from doctor.drivers.oneview.claim import LOST_RACE
+from doctor.drivers.oneview.claim import LOST_RACE, UNCLEAN
 from doctor.provisioning.oneview.checks import REASON
 from tests.support import servers
 from tests.support.waiting import wait_until
@@ -91,11 +91,12 @@ def test_an_operators_maintenance_survives_and_cleaning_follows_it(site):
     site.wait_for_passes()
     site.oneview.free(server)
     site.wait_for_passes()
-    assert site.ironic.writes == []
+    assert site.ironic.done_to(node) == ['patch']
+    assert node['driver_info'][UNCLEAN] is True  # so Ironic will not deploy it
 
     site.ironic.hook = None
     node.update(maintenance=False, maintenance_reason=None)
-    site.wait_for(node, *ASIDE, *BACK)
+    site.wait_for(node, 'patch', *ASIDE, *BACK)
 
 
 def test_an_operator_can_take_over_a_node_that_is_set_aside(site):

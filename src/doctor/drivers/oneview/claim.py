@@ -13,6 +13,7 @@ from doctor.drivers.oneview.errors import SettingError
 SERVER = 'server_hardware_uri'
 RECORD = 'applied_server_profile_uri'
 DYNAMIC = 'dynamic_allocation'
+UNCLEAN = 'doctor_needs_cleaning'  # somebody else has had the server
 # Among the capabilities.
 TEMPLATE = 'server_profile_template_uri'
 # In driver_internal_info: the latest cleaning found the server taken.

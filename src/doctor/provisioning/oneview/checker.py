@@ -7,6 +7,7 @@ from doctor.core.loop import Loop, OutageError
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.ironic import Node
+from doctor.drivers.oneview.claim import UNCLEAN
 from doctor.drivers.oneview.errors import OneViewError
 from doctor.provisioning.oneview import checks
 from doctor.provisioning.oneview.books import LEASE, Books
@@ -120,6 +121,8 @@ class Checker:
     def _take(self, step: Step, node: Node) -> None:
         ironic = self._fleet.ironic
         match step:
+            case Step.MARK_UNCLEAN:
+                ironic.change_driver_info(node.uuid, {UNCLEAN: True})
             case Step.SET_MAINTENANCE:
                 ironic.set_maintenance(node.uuid, checks.REASON)
             case Step.MANAGE:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from doctor.drivers.ironic import Node
-from doctor.drivers.oneview.claim import LOST_RACE
+from doctor.drivers.oneview.claim import LOST_RACE, UNCLEAN
 from doctor.drivers.oneview.ownership import Owner
 
 # The maintenance is known for Doctor's by these very words.
@@ -17,6 +17,7 @@ REASON = 'Doctor: a OneView user has taken the server'
 
 
 class Step(enum.Enum):
+    MARK_UNCLEAN = enum.auto()
     SET_MAINTENANCE = enum.auto()
     MANAGE = enum.auto()
     LIFT_MAINTENANCE = enum.auto()
@@ -49,15 +50,19 @@ def decide(node: Node, owner: Owner, owed: bool) -> Decision | None:
     decision = check(node, owner, owed) if check else None
     if decision is None:
         return None
-    if node.maintenance and not node.is_held_for(REASON):
-        return Decision(None, "it is in a maintenance that is not Doctor's")
     if node.reservation:
         return Decision(None, 'Ironic has locked it')
+    if node.maintenance and not node.is_held_for(REASON):
+        # It may end between two passes, and a tenant may come at once.
+        is_exposed = check is _taken and not node.driver_info.get(UNCLEAN)
+        step = Step.MARK_UNCLEAN if is_exposed else None
+        return Decision(step, "it is in a maintenance that is not Doctor's")
     return decision
 
 
 def _taken(node: Node, owner: Owner, owed: bool) -> Decision | None:
-    if owner is Owner.ONEVIEW or owed or node.is_held_for(REASON):
+    was_taken = owed or node.driver_info.get(UNCLEAN)
+    if owner is Owner.ONEVIEW or was_taken or node.is_held_for(REASON):
         return _set_aside(node, 'a OneView user has taken its server')
     return None
 
@@ -66,7 +71,8 @@ def _freed(node: Node, owner: Owner, owed: bool) -> Decision | None:
     is_aside = node.is_held_for(REASON)
     if not (is_aside or owed):
         return None
-    if owner is not Owner.FREE:
+    # A profile of Ironic's own goes with the cleaning, and only so.
+    if owner not in (Owner.FREE, Owner.IRONIC):
         again = Decision(Step.SET_MAINTENANCE, 'its server is no longer free')
         return None if is_aside else again
     if node.retired:

@@ -5,12 +5,14 @@ import itertools
 import pytest
 
 from doctor.drivers.ironic import Node
-from doctor.drivers.oneview.claim import LOST_RACE
+from doctor.drivers.oneview.claim import LOST_RACE, UNCLEAN
 from doctor.drivers.oneview.ownership import Owner
 from doctor.provisioning.oneview.checks import REASON, decide
 
 ASIDE = {'maintenance': True, 'maintenance_reason': REASON}
 RACE = {'driver_internal_info': {LOST_RACE: True}}
+MARKED = {'driver_info': {UNCLEAN: True}}
+FAN = {'maintenance': True, 'maintenance_reason': 'a new fan'}
 MANUAL = {'target_provision_state': 'manageable'}
 
 
@@ -26,10 +28,15 @@ def step(state, owner, owed=False, **fields):
         ('available', 'oneview', False, ASIDE, 'MANAGE'),
         ('available', 'free', True, {}, 'SET_MAINTENANCE'),
         ('available', 'free', False, ASIDE, 'MANAGE'),
+        ('available', 'free', False, MARKED, 'SET_MAINTENANCE'),
+        ('available', 'oneview', False, FAN, 'MARK_UNCLEAN'),
+        ('available', 'free', True, FAN, 'MARK_UNCLEAN'),
+        ('available', 'free', False, FAN, None),
         ('available', 'free', False, {}, None),
         ('available', 'ironic', False, {}, None),
         ('available', 'unsettled', False, {}, None),
         ('manageable', 'free', False, ASIDE, 'LIFT_MAINTENANCE'),
+        ('manageable', 'ironic', False, ASIDE, 'LIFT_MAINTENANCE'),
         ('manageable', 'free', True, {}, 'PROVIDE'),
         ('manageable', 'oneview', True, {}, 'SET_MAINTENANCE'),
         ('manageable', 'free', False, {}, None),
@@ -52,7 +59,7 @@ def test_the_next_step(state, owner, owed, fields, expected):
     'fields',
     [
         {'maintenance': True},
-        {'maintenance': True, 'maintenance_reason': 'a new fan'},
+        FAN,
         ASIDE | {'fault': 'power failure'},
         {'reservation': 'conductor'},
     ],
@@ -60,7 +67,7 @@ def test_the_next_step(state, owner, owed, fields, expected):
 def test_a_node_in_other_hands_is_left_alone(fields):
     states = ['available', 'manageable', 'clean failed']
     for case in itertools.product(states, Owner, [False, True]):
-        assert step(*case, **RACE, **fields) is None, case
+        assert step(*case, **RACE, **MARKED, **fields) is None, case
 
 
 def test_nodes_in_other_states_are_left_alone():

@@ -9,7 +9,6 @@ from ironic.conductor import task_manager, utils
 from ironic.drivers import base
 from ironic.drivers.modules import agent, deploy_utils, pxe_base
 
-from doctor.drivers.oneview.claim import RECORD
 from doctor.plugins.ironic.oneview import tenure
 from doctor.plugins.ironic.oneview.tenure import TakenError, Tenure
 
@@ -73,19 +72,21 @@ class Allocating(base.DeployInterface):
                 _remove_boot_files(task)
                 task.driver.network.remove_cleaning_network(task)
         finally:
+            tenure.past_cleaning.add(task)
             _release_after_cleaning(task)
 
     def restore_interface(self, task: Any) -> None:
-        """The only call at the end of a cleaning that has no ramdisk."""
+        """The only call after a cleaning that is off, or has no ramdisk."""
         super().restore_interface(task)
         node = task.node
-        is_cleaning = node.provision_state == states.CLEANING
-        if is_cleaning and node.driver_info.get(RECORD):
-            try:
-                _release_after_cleaning(task)
-            except exception.IronicException as error:
-                # To raise here would leave the node in `cleaning` for good.
-                LOG.error('Node %s keeps its profile: %s', node.uuid, error)
+        if node.provision_state != states.CLEANING:
+            return
+        try:
+            Tenure(task).forget_other_owners()
+            _release_after_cleaning(task)
+        except exception.IronicException as error:
+            # To raise here would leave the node in `cleaning` for good.
+            LOG.error('Node %s may keep a profile: %s', node.uuid, error)
 
 
 class DirectDeploy(Allocating, agent.AgentDeploy):

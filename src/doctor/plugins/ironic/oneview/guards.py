@@ -1,5 +1,6 @@
 """Redfish power and management that leave another owner's server alone."""
 
+import logging
 from typing import Any
 
 from ironic.common import states
@@ -8,6 +9,8 @@ from ironic.drivers.modules.redfish import management, power
 from doctor.drivers.oneview.ownership import Owner
 from doctor.plugins.ironic.oneview import tenure
 from doctor.plugins.ironic.oneview.tenure import OneViewError, Tenure
+
+LOG = logging.getLogger(__name__)
 
 
 class Power(power.RedfishPower):
@@ -24,8 +27,16 @@ class Power(power.RedfishPower):
     def set_power_state(
         self, task: Any, power_state: str, timeout: int | None = None
     ) -> None:
-        Tenure(task).refuse_if_taken()
-        super().set_power_state(task, power_state, timeout=timeout)
+        try:
+            Tenure(task).refuse_if_taken()
+        except OneViewError as error:
+            # With [conductor] poweroff_in_cleanfail, to raise here would
+            # leave the node in `cleaning` for good.
+            if task not in tenure.past_cleaning:
+                raise
+            LOG.warning('The power is left as it is. %s', error)
+        else:
+            super().set_power_state(task, power_state, timeout=timeout)
 
     def reboot(self, task: Any, timeout: int | None = None) -> None:
         Tenure(task).refuse_if_taken()
@@ -59,3 +70,15 @@ class Management(management.RedfishManagement):
     def inject_nmi(self, task: Any) -> None:
         Tenure(task).refuse_if_taken()
         super().inject_nmi(task)
+
+    def attach_virtual_media(
+        self, task: Any, device_type: str, image_url: str
+    ) -> None:
+        Tenure(task).refuse_if_taken()
+        super().attach_virtual_media(task, device_type, image_url)
+
+    def detach_virtual_media(
+        self, task: Any, device_types: list[str] | None = None
+    ) -> None:
+        Tenure(task).refuse_if_taken()
+        super().detach_virtual_media(task, device_types)

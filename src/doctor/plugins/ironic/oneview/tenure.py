@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import weakref
 from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
@@ -26,7 +27,15 @@ PROPERTIES = {
     keys.DYNAMIC: 'True to have a profile only for deploying and cleaning. '
     'Otherwise the server needs a permanent one. Optional.',
     keys.RECORD: "The profile that is Ironic's. Set by Ironic.",
+    keys.UNCLEAN: 'Somebody else has had the server, so it is not deployed '
+    'before its next cleaning. Set by Ironic or Doctor.',
 }
+
+# From these a deploy begins with no cleaning in between.
+_DEPLOYABLE = (states.AVAILABLE, states.DEPLOYFAIL)
+
+# The tasks in which a cleaning has been torn down.
+past_cleaning: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 class OneViewError(exception.InvalidParameterValue):
@@ -109,7 +118,16 @@ class Tenure:
         self._mark_race(lost=False)  # the mark speaks of the latest cleaning
         self.refuse_if_taken()
 
+    def forget_other_owners(self) -> None:
+        self._set_info(keys.UNCLEAN, None)
+
     def _validate_dynamic(self, holding: Holding) -> None:
+        is_next = self._node.provision_state in _DEPLOYABLE
+        if is_next and self._node.driver_info.get(keys.UNCLEAN):
+            raise errors.OneViewError(
+                f'server {holding.server.name} must be cleaned first, since '
+                'a OneView user has had it'
+            )
         if self._node.disable_power_off:
             raise errors.SettingError(
                 'disable_power_off is set, but a profile can be applied and '
@@ -120,11 +138,24 @@ class Tenure:
             appliance().template(template).require_fit(holding.server)
 
     def _record(self, uri: str | None) -> None:
-        info = dict(self._node.driver_info)
-        if info.pop(keys.RECORD, None) != uri:
-            self._node.driver_info = info | ({keys.RECORD: uri} if uri else {})
-            self._node.save()
+        if self._set_info(keys.RECORD, uri):
             LOG.info('Node %s now has profile %s', self._node.uuid, uri)
+
+    def _set_info(self, key: str, value: object) -> bool:
+        """None removes the key. Return whether anything has changed."""
+        info = dict(self._node.driver_info)
+        if info.pop(key, None) == value:
+            return False
+        self._node.driver_info = info | ({key: value} if value else {})
+        self._node.save()
+        return True
+
+    def _mark_unclean(self) -> None:
+        """By the next deploy, or the next check, the server may be free."""
+        state = self._node.provision_state
+        is_exposed = state in (*_DEPLOYABLE, states.DEPLOYING)
+        if is_exposed and self.claim.dynamic and not self._task.shared:
+            self._set_info(keys.UNCLEAN, True)
 
     def _mark_race(self, lost: bool) -> None:
         """By the next check the server may be free, and `last_error` gone."""
@@ -145,6 +176,7 @@ class Tenure:
             kind = OneViewError
             if isinstance(error, errors.TakenError):
                 self._mark_race(lost=True)
+                self._mark_unclean()
                 kind = TakenError
             elif isinstance(error, errors.UnavailableError):
                 kind = OutageError
