@@ -153,6 +153,7 @@ class Fault:
     admitted: bool = False  # by an operator, past the brake
     rehearsed: bool = False  # a dry run has recorded what it would do
     taken_back: bool = False  # an operator has allowed its return
+    refenced: int = 0  # how often it ran again, and then was off again
     quarantined: bool = False  # it was dealt with for failing too often
 
     force_down: ForceDown = ForceDown.NONE

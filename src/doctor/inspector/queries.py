@@ -44,12 +44,12 @@ def outages(connection: sa.Connection) -> list[Fault]:
 
 def count_fenced(connection: sa.Connection, host: str, since: datetime) -> int:
     """A proof from before its fault was only taken over."""
-    query = sa.select(sa.func.count()).where(
+    query = sa.select(faults.c.refenced).where(
         faults.c.host == host,
-        faults.c.opened_at >= since,
+        faults.c.fenced_at >= since,
         faults.c.fenced_at >= faults.c.opened_at,
     )
-    return connection.execute(query).scalar_one()
+    return sum(1 + again for again in connection.scalars(query))
 
 
 def members(connection: sa.Connection, fault_id: str) -> list[Fault]:

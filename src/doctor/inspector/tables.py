@@ -56,6 +56,7 @@ faults = table(
     required('admitted', sa.Boolean),
     required('rehearsed', sa.Boolean),
     required('taken_back', sa.Boolean),
+    required('refenced', sa.Integer),
     required('quarantined', sa.Boolean),
     required('force_down', word_of(ForceDown)),
     optional('force_may_land_until', Time),

@@ -4,9 +4,11 @@ import threading
 import time
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import sqlalchemy as sa
 
+from doctor.core import clock
 from doctor.core.leases import LeaseLostError
 from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
@@ -14,7 +16,7 @@ from doctor.inspector import ledger, queries
 from doctor.inspector.actions.gate import Gate, HeldError
 from doctor.inspector.evacuation import plan, store
 from doctor.inspector.evacuation.journal import LEASE
-from doctor.inspector.evacuation.record import UNDER_WAY, Evacuation, Stage
+from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.work import DoubtError, EvacuationWork
 from doctor.inspector.fault import Fault, State
 from doctor.inspector.server_plan import TASKS_TO_RESPECT
@@ -22,6 +24,7 @@ from doctor.inventory.server_map import ServerMap
 
 _SPARE_THREADS = 4
 _OVERDUE_FACTOR = 10
+_MAX_BACKOFF = 60
 _IDLE_SECONDS = 2
 
 Job = Callable[[Fault, Evacuation], bool]
@@ -42,6 +45,7 @@ class Evacuator:
         self._servers = servers
         self._wake_host = wake
         self._limit: int = runtime.conf.evacuation.max_parallel
+        self._timeout = timedelta(seconds=runtime.conf.evacuation.timeout)
         self._interval: float = min(runtime.conf.inspector.poll_interval, 1)
         self._leading = False
         self._lock = threading.Lock()
@@ -83,7 +87,7 @@ class Evacuator:
         under_way = [
             each
             for each in unsettled
-            if each.stage in UNDER_WAY
+            if plan.takes_a_place(each, self._timeout, clock.now())
             or busy.get(each.server_id) == self._work.start
         ]
         ready = [e for e in unsettled if e.server_id not in unready]
@@ -142,6 +146,7 @@ class Evacuator:
 
     def _run(self, job: Job, fault: Fault, own: Evacuation) -> None:
         rests, changed = own.server_id, False
+        factor = _OVERDUE_FACTOR if own.stage is Stage.OVERDUE else 1
         try:
             changed = job(fault, own)
         except DoubtError:
@@ -151,7 +156,8 @@ class Evacuator:
             pass  # the next round sees how things stand
         except Exception as error:
             log_failure(f'The evacuation of {own.server_id}', error)
-        factor = _OVERDUE_FACTOR if own.stage is Stage.OVERDUE else 1
+            if job == self._work.start:
+                factor = min(2**own.tries, _MAX_BACKOFF)
         with self._lock:
             del self._busy[own.server_id]
             if not changed:

@@ -33,11 +33,19 @@ class Situation:
     call_lifetime: timedelta
 
 
+_MAX_TRIES: Final = 8
+
 ACCEPTED: Final = Move(Stage.ACCEPTED, 'Nova is rebuilding it')
 _DELETED: Final = Move(Stage.SKIPPED, 'it was deleted', Step.LEFT_ALONE)
 _MOVED: Final = Move(
     Stage.SKIPPED, 'somebody else has moved it', Step.LEFT_ALONE
 )
+
+
+def takes_a_place(own: Evacuation, timeout: timedelta, now: datetime) -> bool:
+    """By the clock, as Nova may be unable to say that one is overdue."""
+    is_moving = own.stage in (Stage.ASKED, Stage.ACCEPTED)
+    return is_moving and now <= own.since + timeout
 
 
 def choose(
@@ -46,13 +54,18 @@ def choose(
     """Nova's scheduler would not see where a group's other member is going."""
     chosen: list[Evacuation] = []
     groups = {each.group_id for each in under_way}
-    for each in sorted(queued, key=lambda e: (-e.rank, e.since, e.server_id)):
+    for each in sorted(queued, key=_turn):
         if len(under_way) + len(chosen) >= limit:
             break
         if each.group_id is None or each.group_id not in groups:
             groups.add(each.group_id)
             chosen.append(each)
     return chosen
+
+
+def _turn(own: Evacuation) -> tuple[bool, int, datetime, str]:
+    """A call may get lost once. One that keeps failing lets the others by."""
+    return own.tries > 1, -own.rank, own.since, own.server_id
 
 
 def start(
@@ -85,6 +98,9 @@ def start(
     by_doctor = server.state == 'error' and step is Step.RESET
     if why := rules.obstacle(guest, own.was if by_doctor else server.state):
         return left(step, why)
+    if own.tries >= _MAX_TRIES:
+        reason = f'Nova has taken none of {own.tries} calls'
+        return left(step, reason)._replace(stage=Stage.FAILED)
     if server.state not in NEED_RESET:
         return Move(Stage.ASKED, 'asking Nova', call=Call.EVACUATE)
     if step is Step.LEFT_ALONE:
@@ -107,6 +123,7 @@ def too_late(own: Evacuation, step: Step) -> Move:
 
 def follow(
     own: Evacuation,
+    step: Step,
     migrations: Sequence[Migration],
     server: Server | None,
     situation: Situation,
@@ -124,7 +141,9 @@ def follow(
         has_begun = (server.task or '').startswith('rebuild')
         if own.stage is Stage.ASKED and not (may_land or has_begun):
             return Move(Stage.QUEUED, 'Nova shows no trace of the call')
-    elif not server.task and (end := _ended(own, record, server, situation)):
+    elif not server.task and (
+        end := _ended(own, step, record, server, situation)
+    ):
         return end
     elif own.stage is Stage.ASKED:
         return ACCEPTED
@@ -158,7 +177,11 @@ def done(own: Evacuation) -> Move:
 
 
 def _ended(
-    own: Evacuation, record: Migration, server: Server, situation: Situation
+    own: Evacuation,
+    step: Step,
+    record: Migration,
+    server: Server,
+    situation: Situation,
 ) -> Move | None:
     if record.progress is Progress.RUNNING:
         return None
@@ -166,7 +189,9 @@ def _ended(
         return _failed(server, situation)
     if server.host == situation.host:
         return None  # it is ACTIVE before its host changes
-    if server.state == 'active' and ENDS_AS[own.was] != 'active':
+    # Nova starts only what was in error. Any other its owner has started.
+    was_started = step is Step.RESET and server.state == 'active'
+    if was_started and ENDS_AS[own.was] != 'active':
         return _stopping(own)
     return done(own)
 

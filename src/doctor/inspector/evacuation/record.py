@@ -18,7 +18,6 @@ class Stage(enum.StrEnum):
     SKIPPED = 'skipped'  # Nova has not tried, so a later proof queues it again
 
 
-# These count against `max_parallel`.
 UNDER_WAY: Final = frozenset({Stage.ASKED, Stage.ACCEPTED, Stage.STOPPING})
 UNSETTLED: Final = UNDER_WAY | {Stage.QUEUED, Stage.OVERDUE}
 
@@ -33,6 +32,7 @@ class Evacuation:
     since: datetime  # when it was queued, or Nova was last asked
     stage: Stage = Stage.QUEUED
     reason: str = ''
+    tries: int = 0  # calls to Nova, of which at most the last took effect
     # Nova does not say which record a call has made.
     earlier_migrations: Sequence[str] = ()
     destination: str | None = None

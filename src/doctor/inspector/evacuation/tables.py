@@ -24,6 +24,7 @@ evacuations = table(
     required('since', Time),
     required('stage', word_of(Stage)),
     required('reason', Text),
+    required('tries', sa.Integer),
     required('earlier_migrations', sa.JSON),
     optional('destination', Name),
     sa.Index(None, 'stage'),

@@ -87,6 +87,7 @@ class EvacuationWork:
                 own,
                 affected,
                 move,
+                tries=own.tries + 1,
                 was=own.was if state == 'error' else state,
                 earlier_migrations=[each.id for each in migrations],
             )
@@ -101,7 +102,10 @@ class EvacuationWork:
     def follow(self, fault: Fault, own: Evacuation) -> bool:
         migrations = self._moves.migrations(own.server_id)
         server = self._nova.get_server(own.server_id)
-        move = plan.follow(own, migrations, server, self._situation(fault))
+        affected = self._affected(own)
+        move = plan.follow(
+            own, affected.step, migrations, server, self._situation(fault)
+        )
         if move is None:
             return False
         detail, host = None, server.host if server else None
@@ -113,12 +117,7 @@ class EvacuationWork:
             detail = host
         destination = None if host == fault.host else host
         own = self._journal.record(
-            fault,
-            own,
-            self._affected(own),
-            move,
-            detail,
-            destination=destination,
+            fault, own, affected, move, detail, destination=destination
         )
         if move.call is Call.STOP:
             self._stop(fault, own)
@@ -131,11 +130,14 @@ class EvacuationWork:
         if bmc and not fault.fence.silent:
             seen = look(self._runtime, bmc, fault.host)
             is_switching = fault.fence.read_off and not seen.silence
-            if not seen.mismatch and (
-                seen.power is Power.ON
-                or (seen.power is Power.UNKNOWN and is_switching)
-            ):
-                return 'the BMC does not read off'
+            power = None if seen.mismatch else seen.power
+            if power is Power.ON:
+                return 'the BMC reads on'
+            if power is Power.UNKNOWN and is_switching:
+                return (
+                    'the BMC says neither on nor off any more; `doctor fault '
+                    'confirm` vouches that the host is still off'
+                )
         service, now = self._nova.get_service(fault.host), clock.now()
         if not (service and service.forced_down):
             return 'the host is not forced down'

@@ -80,7 +80,15 @@ def _read_off(
     fault = replace(fault, fence=Fence(read_off=True))
     if fault.state is State.FENCED:
         return fault
+    if _has_run_since_its_fence(fault):
+        fault = replace(fault, refenced=fault.refenced + 1)
     return proof.given(fault, BY_BMC, at, now, 'its BMC reads off')
+
+
+def _has_run_since_its_fence(fault: Fault) -> bool:
+    """One heartbeat may have been on its way when the power went."""
+    fenced, beat = fault.fenced_at, fault.previous_heartbeat_at
+    return bool(fenced and beat and fault.opened_at <= fenced < beat)
 
 
 def _read_on(fault: Fault, at: datetime, now: datetime) -> Fault:
@@ -101,7 +109,11 @@ def _power_off(
     fault: Fault, seen: Sighting, case: Case, rules: Rules, now: datetime
 ) -> Turn:
     if seen.mismatch:
+        fault = _without_case(fault, seen, rules, now)
         return _refusing(fault, seen.mismatch, now, FENCE_FAILED)
+    since = fault.fence.corroborated_at
+    if since and cases.has_shown_life(fault, since):  # while it was unwatched
+        fault = _without_case(fault, seen, rules, now)
     if fault.fence.read_off and seen.power is Power.OFF:
         waits = 'its BMC reads off, but it must first miss a heartbeat'
         return Turn(_saying(fault, waits, now))

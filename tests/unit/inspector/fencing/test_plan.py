@@ -40,8 +40,12 @@ class Host:
         beat = {'alive_at': at(last_beat), 'service_updated_at': at(last_beat)}
         self.fault = Fault(*down, State.AWAITING_FENCE, '', **beat)
 
-    def step(self, now, power=Power.ON, said=0, read_at=None, **case):
-        seen = plan.Sighting(at(read_at or now), span(10), power)
+    def step(
+        self, now, power=Power.ON, said=0, read_at=None, mismatch=None, **case
+    ):
+        seen = plan.Sighting(
+            at(read_at or now), span(10), power, None, mismatch
+        )
         witnesses = dict.fromkeys('ab', at(said))
         self.fault, command = plan.step(
             self.fault, seen, Case(witnesses, **case), RULES, at(now)
@@ -75,6 +79,22 @@ def test_after_a_sign_of_life_the_witnesses_must_speak_again():
     host = Host(last_beat=1)
     assert host.cuts(range(2, 60)) == []
     assert host.cuts(range(60, 65), said=59) == [63]
+
+
+@pytest.mark.parametrize('earlier', [2, 100], ids=['begun', 'given up'])
+def test_a_relapse_inherits_nothing_from_an_earlier_attempt(earlier):
+    host = Host()
+    host.cuts(range(earlier))
+    # A fault that is withdrawn is not watched, so no step saw this.
+    host.fault = replace(host.fault, alive_at=at(110))
+    assert host.cuts(range(200, 205), said=200) == [203]
+
+
+def test_a_distrusted_bmc_does_not_use_up_the_deadline():
+    host = Host()
+    assert host.cuts(range(4)) == [3]
+    assert host.cuts(range(4, 100), mismatch='another serial') == []
+    assert host.cuts(range(100, 105)) == [103]
 
 
 def test_a_hold_does_not_use_up_the_deadline():
