@@ -22,9 +22,13 @@ def asked(
     mandatory: Collection[str],
     now: datetime,
 ) -> Window:
-    """Begin a round, in which all who have servers on the host are asked."""
+    """Begin a round, in which all who have servers on the host are asked.
+
+    A choice stands until a reply replaces it, but an agreement does not.
+    """
     group_of = {id: group for group in groups for id in group.members}
-    moves = [_move(server, group_of.get(server.id)) for server in servers]
+    chosen = {id: move.action for id, move in window.moves.items()}
+    moves = [_move(s, group_of.get(s.id), chosen.get(s.id)) for s in servers]
     here = {move.id for move in moves}
     gone = [
         move.to(Step.GONE, 'it has left the host', now)
@@ -52,13 +56,14 @@ def groups_apart(moves: Collection[Move]) -> frozenset[str]:
     return frozenset(m.group for m in moves if m.group and m.apart)
 
 
-def _move(server: Server, group: Group | None) -> Move:
+def _move(server: Server, group: Group | None, action: Action | None) -> Move:
     return Move(
         server.id,
         server.name,
         server.project_id,
         group.id if group else None,
         bool(group and group.policy.endswith(ANTI_AFFINITY)),  # or soft-
+        action,
     )
 
 
@@ -126,6 +131,12 @@ def _agreed(
     why = 'no reply is outstanding'
     if silent:
         why = f'no reply from {_some(silent)}: {terms.default_action} is taken'
+        if any(
+            move.action not in (None, terms.default_action)
+            for move in window.moves.values()
+            if move.is_here and move.project_id in silent
+        ):
+            why += ' where nothing was chosen earlier'
     return replace(
         window.with_moves(*defaults).after(Signal.NEXT, why, now),
         ends_at=terms.end_of_window(now),
