@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from doctor.inventory.model import Server
 from doctor.inventory.room import ANTI_AFFINITY, Group
@@ -90,9 +90,16 @@ def replied(
 
 
 def weighed(
-    window: Window, session: Session, untold: bool, now: datetime
+    window: Window,
+    session: Session,
+    untold: bool,
+    up_since: datetime,
+    now: datetime,
 ) -> Window:
-    """If `untold`, the question may not have left: silence is no answer."""
+    """If `untold`, the question may not have left: silence is no answer.
+
+    Nor is it before `up_since`, when all of Doctor may have been down.
+    """
     terms = session.terms
     assert window.reply_at and window.actions_at
     parties = {id: window.parties[id] for id in sorted(window.residents())}
@@ -109,6 +116,10 @@ def weighed(
         return replace(waiting, stale=True)
     if window.stale:
         return window.starting_over('the projects are asked again', now)
+    needed_time = timedelta(seconds=terms.reply_timeout / 2)
+    if silent and needed_time and window.reply_at < up_since + needed_time:
+        why = 'the projects are asked again after an outage of Doctor'
+        return window.starting_over(why, now)
     if silent and now < window.reply_at:
         until = f'{window.reply_at:%F %T} UTC'
         return window.waiting(f'waits for replies until {until}', now)

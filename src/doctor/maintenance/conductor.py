@@ -4,12 +4,16 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
+from doctor.core import clock
+from doctor.core.leases import LEASE_SECONDS
 from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
 from doctor.maintenance import queries
 from doctor.maintenance.steering import Steering
 from doctor.maintenance.turn import lease_name
+from doctor.maintenance.uptime import Uptime
 
 Wake = Callable[[str], None]
 
@@ -18,11 +22,10 @@ _PARALLEL_SESSIONS = 8
 
 class Conductor:
     def __init__(
-        self, runtime: Runtime, steering: Callable[[Wake], Steering]
+        self, runtime: Runtime, steering: Callable[[Wake, Uptime], Steering]
     ) -> None:
         self._db = runtime.db
         self._leases = runtime.leases
-        self._steering = steering(self.wake)
         self._interval: float = runtime.conf.maintenance.poll_interval
         self._lock = threading.Lock()
         self._due: dict[str, float] = {}
@@ -31,6 +34,9 @@ class Conductor:
         # A new session wakes it, so an idle service need not look often.
         idle = max(self._interval, 1)
         self._loop = Loop('conducting maintenance', self._dispatch, idle)
+        # Kept by this loop, since a slow Nova can hold a turn up but not it.
+        self._uptime = Uptime(timedelta(seconds=idle + LEASE_SECONDS))
+        self._steering = steering(self.wake, self._uptime)
 
     def start(self) -> None:
         self._loop.start()
@@ -48,6 +54,7 @@ class Conductor:
     def _dispatch(self) -> float | None:
         with self._db.read() as connection:
             ids = queries.open_session_ids(connection)
+        self._uptime.extend(clock.now())
         now = time.monotonic()
         with self._lock:
             finished = self._due.keys() - ids - self._busy

@@ -12,14 +12,16 @@ from doctor.maintenance.conductor import Conductor, Wake
 from doctor.maintenance.purging import purger
 from doctor.maintenance.steering import Steering
 from doctor.maintenance.steps import Steps
+from doctor.maintenance.uptime import Uptime
 from doctor.messages import MAINTENANCE, HostSuspended, SessionChanged
 
 
 def parts(runtime: Runtime) -> list[Part]:
     conf, login = runtime.conf, open_session(runtime.conf)
 
-    def steering(wake: Wake) -> Steering:
-        steps = Steps(conf, login, Command(conf.maintenance.command, wake))
+    def steering(wake: Wake, uptime: Uptime) -> Steering:
+        command = Command(conf.maintenance.command, wake)
+        steps = Steps(conf, login, command, uptime)
         return Steering(runtime, Keystone(login, conf), steps)
 
     conductor = Conductor(runtime, steering)

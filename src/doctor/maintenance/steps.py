@@ -19,18 +19,24 @@ from doctor.maintenance.move import Patience
 from doctor.maintenance.scheduling import Scheduling
 from doctor.maintenance.survey import Survey
 from doctor.maintenance.turn import Turn
+from doctor.maintenance.uptime import Uptime
 from doctor.maintenance.window import ENDED, Signal, State, Work
 
 
 class Steps:
     def __init__(
-        self, conf: cfg.ConfigOpts, login: Session, command: Command
+        self,
+        conf: cfg.ConfigOpts,
+        login: Session,
+        command: Command,
+        uptime: Uptime,
     ) -> None:
         options = conf.maintenance
         nova, moves = Nova(login, conf), Moves(login, conf)
         limit = timedelta(seconds=options.move_timeout)
         self._nova = nova
         self._command = command
+        self._uptime = uptime
         self._limit = limit
         self._grace = timedelta(seconds=options.monitor_grace)
         self._scheduling = Scheduling(nova, options.settle_time)
@@ -79,7 +85,10 @@ class Steps:
         window, now = turn.window, clock.now()
         # At every look: it may be back a moment before the deadline.
         untold = turn.notifier_is_behind()
-        turn.decide(agreement.weighed(window, turn.session, untold, now))
+        up_since = self._uptime.since(now)
+        turn.decide(
+            agreement.weighed(window, turn.session, untold, up_since, now)
+        )
 
     def _move(self, turn: Turn) -> None:
         if self._emptying.advance(turn) and self._survey.is_ready(turn):

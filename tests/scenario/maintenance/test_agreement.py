@@ -193,6 +193,25 @@ def test_silence_is_no_answer_while_the_notifier_is_down(world):
     assert states_of(heard)[:2] == ['PLANNED_MAINTENANCE'] * 2
 
 
+def test_an_outage_past_the_deadline_is_not_taken_for_consent(world):
+    heard = hear(world, 'tenant-a')
+    world.doctor.stop('notifier')
+    survey = world.hold_nova(lambda _, path: path == '/servers/detail')
+    run = Run(world, 'compute1', type='reboot', reply_timeout=1)
+    survey.wait_for()
+    survey.release()
+    world.doctor.stop('maintenance')  # which ends the turn that asks
+    deadline = datetime.fromisoformat(run.hosts()['compute1']['reply_at'])
+    wait_until(lambda: datetime.now(UTC) > deadline)
+    world.doctor.start('notifier')
+    assert states_of(heard) == ['PLANNED_MAINTENANCE']
+
+    world.doctor.start('maintenance')
+
+    run.wait_for('compute1', 'in_maintenance')
+    assert states_of(heard)[:2] == ['PLANNED_MAINTENANCE'] * 2
+
+
 def test_a_question_that_was_held_up_is_put_again_before_its_deadline(world):
     heard = hear(world, 'tenant-a')
     world.doctor.stop('notifier')

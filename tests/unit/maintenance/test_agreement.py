@@ -8,6 +8,7 @@ from doctor.maintenance import agreement
 from doctor.maintenance.forms import NewSession
 from doctor.maintenance.session import Session
 from doctor.maintenance.terms import Action
+from doctor.maintenance.uptime import Uptime
 from doctor.maintenance.window import Answer, State, Window
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -36,8 +37,8 @@ def agree(window, **actions):
     return agreement.replied(window, 'p', Answer.AGREED, actions, '')
 
 
-def weigh(window, seconds):
-    return agreement.weighed(window, SESSION, False, at(seconds))
+def weigh(window, seconds, up_since=0):
+    return agreement.weighed(window, SESSION, False, at(up_since), at(seconds))
 
 
 def actions_of(window):
@@ -69,3 +70,35 @@ def test_a_mandatory_agreement_is_needed_in_each_round():
     again = ask(agreed, 10, mandatory=['p'])
 
     assert weigh(again, 110).outcome is State.FAILED
+
+
+@pytest.mark.parametrize(
+    ('up_since', 'seconds', 'then'),
+    [
+        (50, 50, State.ASKING),
+        (50, 100, State.MOVING),
+        (51, 51, State.DISABLING),
+        (99, 100, State.DISABLING),
+        (500, 500, State.DISABLING),
+    ],
+)
+def test_silence_counts_only_if_doctor_was_up_to_hear(up_since, seconds, then):
+    assert weigh(ask(NEW, 0), seconds, up_since).state is then
+
+
+def test_an_outage_neither_fails_a_host_nor_voids_its_replies():
+    asked = ask(NEW, 0, mandatory=['p'])
+
+    assert weigh(asked, 500, up_since=500).state is State.DISABLING
+    assert weigh(agree(asked), 500, up_since=500).state is State.MOVING
+
+
+def test_uptime_begins_anew_after_a_gap():
+    uptime = Uptime(timedelta(seconds=6))
+    for seconds in 1, 7, 13:
+        uptime.extend(at(seconds))
+
+    assert uptime.since(at(19)) == at(1)
+    assert uptime.since(at(20)) == at(20)  # before anybody has extended it
+    uptime.extend(at(21))
+    assert uptime.since(at(22)) == at(21)
