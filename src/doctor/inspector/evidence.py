@@ -214,10 +214,8 @@ def confirmed(fault: Fault, operator: str, why: str, now: datetime) -> Fault:
         fault = fault.noting(now, 'fenced', detail)
         return fault.after(Signal.REPORTED_DOWN, now, 'established', detail)
     if fault.state is State.FENCED:
-        fault = fault.noting(now, 'fenced', detail)
-    # A rack is vouched for as a whole, and one of its hosts may well run.
-    beat = fault.heartbeat_at
-    doubted = fault.doubted or bool(beat and beat > fault.opened_at)
+        fault = replace(fault, surveyed=False).noting(now, 'fenced', detail)
+    doubted = fault.doubted or proof.is_vouched_against_life(fault)
     fault = replace(_still_there(fault, now, timedelta()), doubted=doubted)
     # The proof no longer rests on a BMC, which may have lost sight of it.
     fault = fault.with_fence(read_off=False)

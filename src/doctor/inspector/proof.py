@@ -43,6 +43,12 @@ def doubt(
     return None
 
 
+def is_vouched_against_life(fault: Fault) -> bool:
+    """A rack is vouched for as a whole, and one of its hosts may well run."""
+    at = fault.alive_at
+    return fault.admitted and at is not None and at > fault.opened_at
+
+
 def is_older_than(fault: Fault, moment: datetime) -> bool:
     since = fault.fenced_at if fault.state is State.FENCED else None
     return since is not None and since < moment

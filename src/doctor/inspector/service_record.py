@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from doctor.drivers.nova import ComputeService
 from doctor.inspector import proof
-from doctor.inspector.fault import Fault, ForceDown
+from doctor.inspector.fault import Fault, ForceDown, State
 
 # The reply to a PUT has microseconds, which Nova's database then rounds away.
 _RESOLUTION = timedelta(seconds=1)
@@ -69,7 +69,10 @@ def _alive(fault: Fault, at: datetime, now: datetime) -> Fault:
         fault = replace(fault, doubted=True)
     detail = f'Nova has a sign of life from {at:%H:%M:%S} UTC, after the fence'
     back = fault.force_down is ForceDown.DONE
-    return proof.shaken(fault, at, now, detail, back)
+    fault = proof.shaken(fault, at, now, detail, back)
+    if fault.state is State.FENCED and proof.is_vouched_against_life(fault):
+        return replace(fault, doubted=True)
+    return fault
 
 
 def _settings(service: ComputeService) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from doctor.drivers.nova_moves import Guest
-from doctor.inspector.evacuation.record import Evacuation, Stage
+from doctor.inspector.evacuation.record import Evacuation
 from doctor.inspector.evacuation.rules import ENDS_AS, Rules
 from doctor.inspector.fault import Fault, Note
 from doctor.inspector.server_plan import Affected, Step, why_not_reset
@@ -32,7 +32,7 @@ def of(
     for guest in guests:
         id, was = guest.server.id, guest.server.state
         record, earlier = known.get(id), evacuations.get(id)
-        if earlier and earlier.stage is not Stage.SKIPPED:
+        if earlier and not earlier.ended_untried:
             continue
         # One in error keeps its record, and its claim to be revived.
         keeps = record and (was == 'error' or record.step is Step.RESETTING)

@@ -49,6 +49,11 @@ def run(rig, rounds, seconds=5):
         rig.wait(seconds)
         rig.cloud.heartbeat()
         rig.cloud.run_tasks()
+        take_turns(rig)
+
+
+def take_turns(rig, rounds=1):
+    for _ in range(rounds):
         for turn in rig.turns():
             rig.take(turn)
 
@@ -90,11 +95,36 @@ def test_a_host_with_heartbeats_gets_to_contradict_an_operator(rig):
     assert rig.cloud.migrations(id) == []
 
 
-def test_confirm_lets_evacuations_go_on_once_the_blade_is_pulled(rig):
+@pytest.mark.parametrize('looks_first', [True, False])
+def test_a_heartbeat_counts_though_it_is_the_first_thing_seen(
+    rig, looks_first
+):
+    boot(rig)
+    rig.sim.bmcs[HOST].says = 'Bewildered'
+    say(rig, 'down')
+    rig.wait(5)
+    rig.cloud.heartbeat()
+    if looks_first:
+        take_turns(rig)
+    rig.wait(1)
+    confirm(rig)
+    take_turns(rig, 5)
+    assert not rig.cloud.service(HOST).forced_down
+
+
+@pytest.mark.parametrize(
+    'changes',
+    [
+        {'says': 'Bewildered'},
+        {'says': 'Bewildered', 'serial': None},
+        {'says': 'On', 'serial': 'SN-OF-A-NEW-BOARD'},
+    ],
+)
+def test_once_the_blade_is_changed_evacuations_wait_for_confirm(rig, changes):
     first, second = boot(rig, priority=1), boot(rig)
     crash(rig)
     run_until_stage(rig, first, 'accepted')
-    rig.sim.bmcs[HOST].says = 'Bewildered'
+    vars(rig.sim.bmcs[HOST]).update(changes)
     run(rig, 10)
     assert '`doctor fault confirm`' in evacuation(rig, second).reason
     confirm(rig)
@@ -121,6 +151,43 @@ def test_a_call_that_nova_never_takes_is_given_up(rig, status):
     rig.return_api.power_on(OPERATOR, HOST, WORD)
 
 
+def test_confirm_asks_again_for_what_nova_never_took(rig):
+    refused, doomed = boot(rig), boot(rig, priority=1)
+    rig.cloud.fail_move(doomed)
+    rig.sim.intercept_nova(
+        lambda _, path, body, proceed: (
+            403
+            if refused in path and 'evacuate' in (body or ())
+            else proceed()
+        )
+    )
+    crash(rig)
+    run_until_stage(rig, refused, 'failed', seconds=20)
+    run_until(rig, lambda: rig.cloud.server(refused).vm_state == 'error')
+    rig.sim.intercept_nova(lambda _, __, ___, proceed: proceed())
+    confirm(rig)
+    run_until_stage(rig, refused, 'done')
+    assert rig.cloud.server(refused).vm_state == 'active'
+    assert len(rig.cloud.migrations(doomed)) == 1
+
+
+def test_a_stop_that_nova_never_takes_is_given_up(rig):
+    id = boot(rig, 'paused')
+    stops = []
+
+    def at_nova(method, path, body, proceed):
+        if 'os-stop' not in (body or ()):
+            return proceed()
+        stops.append(path)
+        return 403
+
+    rig.sim.intercept_nova(at_nova)
+    crash(rig)
+    run_until_stage(rig, id, 'failed', seconds=20)
+    assert len(stops) == 8
+    rig.return_api.power_on(OPERATOR, HOST, WORD)
+
+
 def test_one_that_nova_cannot_show_holds_up_no_other(rig):
     hidden, other = boot(rig, priority=1), boot(rig)
     crash(rig)
@@ -131,6 +198,7 @@ def test_one_that_nova_cannot_show_holds_up_no_other(rig):
     run(rig, 3)
     assert evacuation(rig, other).stage == 'queued'
     run_until_stage(rig, other, 'done', seconds=20)
+    run_until_stage(rig, hidden, 'overdue', seconds=20)
 
 
 def test_one_that_its_owner_starts_on_the_new_host_is_not_stopped(rig):

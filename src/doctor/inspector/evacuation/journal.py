@@ -9,7 +9,7 @@ from doctor.core.runtime import Runtime
 from doctor.inspector import ledger, notices, queries
 from doctor.inspector.actions.gate import Gate
 from doctor.inspector.evacuation import store
-from doctor.inspector.evacuation.plan import Call, Move
+from doctor.inspector.evacuation.plan import Call, Move, tries_after
 from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.rules import ENDS_AS
 from doctor.inspector.fault import Fault, Note
@@ -46,6 +46,7 @@ class Journal:
             move.stage is Stage.QUEUED and own.stage != move.stage
         ):
             changes['since'] = now
+        changes['tries'] = tries_after(own, move)
         new = replace(own, stage=move.stage, reason=reason, **changes)
         note = Note(now, f'evacuation_{move.stage}', reason, own.server_id)
 

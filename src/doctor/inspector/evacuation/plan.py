@@ -40,6 +40,11 @@ _DELETED: Final = Move(Stage.SKIPPED, 'it was deleted', Step.LEFT_ALONE)
 _MOVED: Final = Move(
     Stage.SKIPPED, 'somebody else has moved it', Step.LEFT_ALONE
 )
+_NOT_STOPPED: Final = Move(
+    Stage.FAILED,
+    'it runs on another host, and Nova would not stop it',
+    Step.EVACUATED,
+)
 
 
 def takes_a_place(own: Evacuation, timeout: timedelta, now: datetime) -> bool:
@@ -108,6 +113,14 @@ def start(
     return Move(Stage.QUEUED, 'it must first be reset', Step.DUE)
 
 
+def tries_after(own: Evacuation, move: Move) -> int:
+    if move.call is Call.STOP and own.stage is not Stage.STOPPING:
+        return 1
+    if (own.stage, move.stage) == (Stage.QUEUED, Stage.FAILED):
+        return 0  # as if Nova had never been asked
+    return own.tries + bool(move.call)
+
+
 def left(step: Step, reason: str) -> Move:
     """It stays, and is dealt with like the servers that are not opted in."""
     due = Step.DUE if step is Step.UNTOUCHED else None
@@ -135,7 +148,9 @@ def follow(
     if own.stage is Stage.STOPPING:
         if server.state != 'active' or server.task:
             return done(own)
-        return None if may_land else _stopping(own)
+        if may_land:
+            return None
+        return _stopping(own) if own.tries < _MAX_TRIES else _NOT_STOPPED
     record = record_of(own, migrations)
     if record is None:
         has_begun = (server.task or '').startswith('rebuild')
@@ -147,13 +162,19 @@ def follow(
         return end
     elif own.stage is Stage.ASKED:
         return ACCEPTED
+    if late := overdue(own, situation):
+        return late
+    if own.stage is Stage.OVERDUE and server.state == 'error':
+        # Resetting it is how an operator gives up on a stuck one.
+        return None if server.task else _failed(server, situation)
+    return None
+
+
+def overdue(own: Evacuation, situation: Situation) -> Move | None:
     is_late = situation.now > own.since + situation.timeout
     if is_late and own.stage is not Stage.OVERDUE:
         seconds = situation.timeout.total_seconds()
         return Move(Stage.OVERDUE, f'Nova has not finished in {seconds:g} s')
-    if own.stage is Stage.OVERDUE and server.state == 'error':
-        # Resetting it is how an operator gives up on a stuck one.
-        return None if server.task else _failed(server, situation)
     return None
 
 

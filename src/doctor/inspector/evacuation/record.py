@@ -15,7 +15,7 @@ class Stage(enum.StrEnum):
     OVERDUE = 'overdue'  # Nova may yet finish it
     DONE = 'done'
     FAILED = 'failed'
-    SKIPPED = 'skipped'  # Nova has not tried, so a later proof queues it again
+    SKIPPED = 'skipped'
 
 
 UNDER_WAY: Final = frozenset({Stage.ASKED, Stage.ACCEPTED, Stage.STOPPING})
@@ -32,7 +32,13 @@ class Evacuation:
     since: datetime  # when it was queued, or Nova was last asked
     stage: Stage = Stage.QUEUED
     reason: str = ''
-    tries: int = 0  # calls to Nova, of which at most the last took effect
+    tries: int = 0  # of its latest call; at most the last took effect
     # Nova does not say which record a call has made.
     earlier_migrations: Sequence[str] = ()
     destination: str | None = None
+
+    @property
+    def ended_untried(self) -> bool:
+        """Nova has not tried, so a later proof queues it again."""
+        is_given_up = self.stage is Stage.FAILED and not self.tries
+        return is_given_up or self.stage is Stage.SKIPPED

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from doctor.core import clock
 from doctor.core.runtime import Runtime
 from doctor.drivers.bmc import Power
-from doctor.drivers.errors import RefusedError
+from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.nova import Nova
 from doctor.drivers.nova_moves import Moves
 from doctor.inspector import proof, queries, service_record
@@ -87,7 +87,6 @@ class EvacuationWork:
                 own,
                 affected,
                 move,
-                tries=own.tries + 1,
                 was=own.was if state == 'error' else state,
                 earlier_migrations=[each.id for each in migrations],
             )
@@ -100,8 +99,14 @@ class EvacuationWork:
         return self._move(fault, own, move, affected=affected)
 
     def follow(self, fault: Fault, own: Evacuation) -> bool:
-        migrations = self._moves.migrations(own.server_id)
-        server = self._nova.get_server(own.server_id)
+        try:
+            migrations = self._moves.migrations(own.server_id)
+            server = self._nova.get_server(own.server_id)
+        except CloudError as error:
+            late = plan.overdue(own, self._situation(fault))
+            if late and own.stage is Stage.ACCEPTED:
+                return self._move(fault, own, late, str(error))
+            raise
         affected = self._affected(own)
         move = plan.follow(
             own, affected.step, migrations, server, self._situation(fault)
@@ -129,14 +134,14 @@ class EvacuationWork:
             bmc = self._bmcs.of(connection, fault.host)
         if bmc and not fault.fence.silent:
             seen = look(self._runtime, bmc, fault.host)
-            is_switching = fault.fence.read_off and not seen.silence
-            power = None if seen.mismatch else seen.power
+            has_changed = fault.fence.read_off and not seen.silence
+            power = Power.UNKNOWN if seen.mismatch else seen.power
             if power is Power.ON:
                 return 'the BMC reads on'
-            if power is Power.UNKNOWN and is_switching:
+            if power is Power.UNKNOWN and has_changed:
                 return (
-                    'the BMC says neither on nor off any more; `doctor fault '
-                    'confirm` vouches that the host is still off'
+                    'the BMC no longer shows this machine off; `doctor fault '
+                    'confirm` vouches that it still is'
                 )
         service, now = self._nova.get_service(fault.host), clock.now()
         if not (service and service.forced_down):
