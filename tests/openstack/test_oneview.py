@@ -364,6 +364,22 @@ def test_without_oneview_nothing_is_deployed_or_powered(oneview, enroll):
     assert blade.power == 'Off'
 
 
+def test_a_deploy_that_got_no_profile_is_not_repeated(oneview, enroll):
+    blade = enroll(oneview.servers[0])
+    blade.goes('provide', 'available')
+
+    def refusal(method, path, body, proceed):
+        applies = (method, path) == ('POST', '/rest/server-profiles')
+        return 400 if applies else proceed()
+
+    with oneview.intercepting(refusal):
+        blade.goes('active', 'deploy failed')
+    with pytest.raises(api.ApiError, match='may have had it'):
+        blade.request('active')
+
+    blade.goes('deleted', 'available')
+
+
 def test_a_profile_that_was_never_recorded_is_removed(oneview, enroll):
     blade = enroll(oneview.servers[0])
     blade.goes('provide', 'available')

@@ -122,6 +122,21 @@ def test_a_migration_that_is_cut_short_anywhere_can_be_repeated(site, migrate):
     assert cut == 4
 
 
+def test_a_migration_that_goes_on_spares_a_server_taken_since(site, migrate):
+    node, _ = permanent(site)
+    server = node['driver_info']['server_hardware_uri']
+    site.ironic.hook = lambda call: call[0] == 'PATCH' and abort(409)
+    assert migrate(node).action == 'failed'
+    site.ironic.hook = None
+    site.oneview.free(server)
+    site.oneview.take(server)
+
+    assert 'the server is on' in migrate(node).reason
+
+    assert site.oneview.writes() == []
+    assert node['maintenance']
+
+
 def test_a_node_that_a_tenant_gets_meanwhile_keeps_its_profile(site, migrate):
     node, profile = permanent(site)
     site.ironic.hook = lambda call: (

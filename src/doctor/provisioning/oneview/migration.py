@@ -45,7 +45,8 @@ def plan(seen: Sighting, profile: Profile | None) -> Plan:
         return Plan(Action.NONE, 'it already allocates dynamically')
     if node.reservation or not (state in _AT_REST or 'failed' in state):
         return Plan(Action.SKIP, f'Ironic is busy with it ({state})')
-    if is_begun and is_unused:
+    doubt = _doubt(seen, profile) if profile else None
+    if is_begun and is_unused and not doubt:
         return Plan(Action.REMOVE, 'an earlier run has begun this')
     if holding.owner is Owner.FREE:
         return Plan(Action.FLAG, 'its server has no profile')
@@ -53,7 +54,7 @@ def plan(seen: Sighting, profile: Profile | None) -> Plan:
         return Plan(Action.SKIP, str(holding))
     if state in _HOSTING or node.instance_uuid:
         return Plan(Action.RECORD, 'it hosts an instance')
-    if doubt := _doubt(seen, profile):
+    if doubt:
         return Plan(
             Action.SKIP, f'profile {profile.name} may be in use: {doubt}'
         )

@@ -76,7 +76,10 @@ class Allocating(base.DeployInterface):
             _release_after_cleaning(task)
 
     def restore_interface(self, task: Any) -> None:
-        """The only call after a cleaning that is off, or has no ramdisk."""
+        """The only call after a cleaning that is off, or has no ramdisk.
+
+        It also follows one that fails, but then no deploy can come next.
+        """
         super().restore_interface(task)
         node = task.node
         if node.provision_state != states.CLEANING:

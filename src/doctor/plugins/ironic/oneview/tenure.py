@@ -32,7 +32,7 @@ PROPERTIES = {
 }
 
 # From these a deploy begins with no cleaning in between.
-_DEPLOYABLE = (states.AVAILABLE, states.DEPLOYFAIL)
+_DEPLOYABLE = (states.AVAILABLE, states.DEPLOYFAIL, states.ERROR)
 
 # The tasks in which a cleaning has been torn down.
 past_cleaning: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -122,11 +122,16 @@ class Tenure:
         self._set_info(keys.UNCLEAN, None)
 
     def _validate_dynamic(self, holding: Holding) -> None:
-        is_next = self._node.provision_state in _DEPLOYABLE
-        if is_next and self._node.driver_info.get(keys.UNCLEAN):
+        state = self._node.provision_state
+        why = None
+        if self._node.driver_info.get(keys.UNCLEAN):
+            why = 'has had it'
+        elif state != states.AVAILABLE and holding.owner is Owner.FREE:
+            why = 'may have had it'  # the checks do not watch these states
+        if why and state in _DEPLOYABLE:
             raise errors.OneViewError(
                 f'server {holding.server.name} must be cleaned first, since '
-                'a OneView user has had it'
+                f'a OneView user {why}'
             )
         if self._node.disable_power_off:
             raise errors.SettingError(
