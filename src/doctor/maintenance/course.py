@@ -95,16 +95,14 @@ def in_maintenance(window: Window, work: Work, now: datetime) -> Window:
     return replace(window, parties=parties, work=work)
 
 
-def after_the_command(
-    window: Window, session: Session, result: Result, now: datetime
-) -> Window:
+def after_the_command(window: Window, result: Result, now: datetime) -> Window:
     why = f'the command {result.detail}'
     if result.succeeded:
         return window.after(Signal.NEXT, why, now)
     return replace(
         window.waiting(f'waits for an administrator: {why}', now),
         work=Work.COMMAND_FAILED,
-        outlasts_cancel=bool(session.cancelled_by) and not result.has_ended,
+        outlasts_cancel=not result.has_ended,
     )
 
 

@@ -114,11 +114,7 @@ class Steps:
         window = turn.window
         result = self._command.result(window)
         if window.work is Work.COMMAND and result:
-            turn.record(
-                course.after_the_command(
-                    window, turn.session, result, clock.now()
-                )
-            )
+            turn.record(course.after_the_command(window, result, clock.now()))
 
     def _await_return(self, turn: Turn) -> None:
         service = self._nova.get_service(turn.window.host)

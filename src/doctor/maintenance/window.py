@@ -151,7 +151,7 @@ class Window:
     suspension: str | None = None  # asked of the inspector under this id
     suspended: bool = False
     work: Work | None = None
-    outlasts_cancel: bool = False  # which was to wait for a command, now lost
+    outlasts_cancel: bool = False  # its command is lost, and may still run
     heartbeat: Heartbeat | None = None
     back_at: datetime | None = None
     alive_at: datetime | None = None  # the host has had a heartbeat since

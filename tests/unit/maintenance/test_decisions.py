@@ -7,8 +7,9 @@ from doctor.drivers.nova import ComputeService
 from doctor.drivers.nova_moves import Kind, Migration
 from doctor.inventory.model import Server
 from doctor.maintenance import course, move, window
+from doctor.maintenance.command import Result
 from doctor.maintenance.move import Move, Patience, Step
-from doctor.maintenance.session import Trouble
+from doctor.maintenance.session import Session, Trouble, cancelled
 from doctor.maintenance.terms import Action
 from doctor.maintenance.window import Signal, State, Window
 
@@ -162,3 +163,23 @@ def test_only_a_heartbeat_brings_a_host_back():
     assert not look(200, 79, silenced)  # it has died again
     assert look(210, 210, silenced)
     assert host.alive_at == at(79)
+
+
+@pytest.mark.parametrize(
+    ('has_ended', 'force', 'then'),
+    [
+        (True, False, State.RETURNING),
+        (False, False, State.IN_MAINTENANCE),
+        (False, True, State.RETURNING),
+    ],
+)
+def test_only_force_takes_a_host_from_a_command_that_may_still_run(
+    has_ended, force, then
+):
+    host = Window('w', 's', 0, 'here', State.IN_MAINTENANCE)
+    host = course.after_the_command(host, Result(False, '', has_ended), NOW)
+    session = Session('s', None, '', 'admin', NOW, '', 1, [])
+
+    session = cancelled(session, 'admin', '', force)
+
+    assert course.interrupted(host, session, [], NOW).state is then
