@@ -73,7 +73,7 @@ class AppManager:
         here, allowed = window['instance_ids'], window['allowed_actions']
         actions = {}
         if self.active in here:
-            if self.standby not in here and self._is_running(self.standby):
+            if self._can_take_over(self.standby):
                 self.switch_over()
             elif 'LIVE_MIGRATE' in allowed:
                 actions[self.active] = 'LIVE_MIGRATE'
@@ -82,6 +82,16 @@ class AppManager:
         if self.standby in here and 'MIGRATE' in allowed:
             actions[self.standby] = 'MIGRATE'  # it can afford to be off
         return actions
+
+    def _can_take_over(self, server_id: str) -> bool:
+        """Not while a window, of any session, may yet move it or stop it."""
+        is_at_stake = any(
+            server_id in window['instance_ids']
+            for window in self._doctor.maintenance_windows(open=True)
+            # What is only announced will be asked about in its turn.
+            if window['state'] != 'MAINTENANCE'
+        )
+        return not is_at_stake and self._is_running(server_id)
 
     def _is_running(self, server_id: str) -> bool:
         found = self._nova.get(f'/servers/{server_id}', raise_exc=False)

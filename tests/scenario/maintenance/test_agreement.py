@@ -259,6 +259,25 @@ def test_the_example_never_gives_up_its_only_running_server(world):
     )
 
 
+def test_the_example_does_not_switch_to_a_standby_that_is_to_move(world):
+    active, standby = (world.ids(f'compute{n}', 'tenant-a')[0] for n in (1, 2))
+    manager = AppManager(world.login('tenant-a'), active, standby)
+
+    def chosen_on(host, server_id):
+        run = Run(world, host, type='reboot', reply_timeout=600)
+        tenant = world.client('tenant-a')
+        run.wait_for(host, 'asking')
+        wait_until(lambda: tenant.maintenance_window(run.id)['answer'])
+        servers = tenant.maintenance_window(run.id)['instances']
+        return next(s['action'] for s in servers if s['id'] == server_id)
+
+    with manager.listening():
+        assert chosen_on('compute2', standby) == 'MIGRATE'
+        assert chosen_on('compute1', active) == 'LIVE_MIGRATE'
+
+    assert manager.active == active
+
+
 def test_nothing_is_done_before_its_time(world):
     term = {'field': 'traits.state', 'value': 'PLANNED_MAINTENANCE'}
     rule = {'event_type': 'maintenance.*', 'query': [term]}
