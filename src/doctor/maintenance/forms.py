@@ -192,6 +192,12 @@ class Reply(inputs.Input):
             raise ValueError(
                 f'state: must be ACK_{Told.PLANNED} or NACK_{Told.PLANNED}'
             )
+        if self.reason and 'state' not in self.model_fields_set:
+            # It reads like a refusal, and would be taken for an agreement.
+            raise ValueError(
+                f'state: with a reason, say ACK_{Told.PLANNED} or '
+                f'NACK_{Told.PLANNED}'
+            )
         chooses = self.instance_actions or self.instance_action
         if chooses and (self.refuses or self.is_a_receipt):
             raise ValueError(f'state: {self.state} cannot go with actions')

@@ -84,6 +84,10 @@ def test_words_are_read_in_any_case_and_with_any_separator():
     'body',
     [
         {'state': 'yes'},
+        {'reason': 'no standby'},
+        {'reason': 'no standby', 'state': None},
+        {'reason': 'no standby', 'state': ''},
+        {'reason': 'no standby', 'instance_action': 'migrate'},
         {'state': 'NACK_MAINTENANCE'},
         {'state': 'nack', 'instance_action': 'migrate'},
         {'state': 'ACK_MAINTENANCE', 'instance_actions': {'a': 'migrate'}},
@@ -92,3 +96,15 @@ def test_words_are_read_in_any_case_and_with_any_separator():
 def test_a_reply_that_could_be_misread_is_refused(body):
     with pytest.raises(BadRequestError, match='state: '):
         parse(Reply, body)
+
+
+@pytest.mark.parametrize(
+    ('body', 'refuses'),
+    [
+        ({}, False),
+        ({'state': 'ack', 'reason': 'switched over'}, False),
+        ({'state': 'nack', 'reason': 'no standby'}, True),
+    ],
+)
+def test_a_plain_reply_is_taken_at_its_word(body, refuses):
+    assert parse(Reply, body).refuses is refuses
