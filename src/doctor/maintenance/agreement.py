@@ -148,11 +148,11 @@ def _agreed(
             if move.is_here and move.project_id in silent
         ):
             why += ' where nothing was chosen earlier'
-    return replace(
-        window.with_moves(*defaults).after(Signal.NEXT, why, now),
-        ends_at=terms.end_of_window(now),
-        overdue=False,
-    )
+    window = window.with_moves(*defaults).after(Signal.NEXT, why, now)
+    if window.agreed_at:
+        return window
+    ends_at = terms.end_of_window(now)
+    return replace(window, agreed_at=now, ends_at=ends_at, overdue=False)
 
 
 def _some(project_ids: Sequence[str]) -> str:

@@ -130,6 +130,7 @@ class Window:
     problem: str | None = None  # what keeps the next step from being taken
     outcome: State = State.DONE  # in which it is going to end
     verdict: str = ''  # why, unless it is DONE
+    agreed_at: datetime | None = None  # first; its duration runs from then
     ends_at: datetime | None = None
     overdue: bool = False
 

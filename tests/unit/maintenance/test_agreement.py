@@ -102,3 +102,13 @@ def test_uptime_begins_anew_after_a_gap():
     assert uptime.since(at(20)) == at(20)  # before anybody has extended it
     uptime.extend(at(21))
     assert uptime.since(at(22)) == at(21)
+
+
+def test_asking_again_does_not_extend_the_window():
+    moving = weigh(agree(ask(NEW, 0)), 10)
+
+    again = ask(replace(moving, overdue=True), 2000)
+    again = weigh(agree(again), 2010)
+
+    assert again.state is State.MOVING
+    assert (again.ends_at, again.overdue) == (at(1010), True)
