@@ -157,6 +157,22 @@ def test_an_operators_own_decisions_survive(world):
     assert len(service_writes(world)) == 2
 
 
+def test_a_host_whose_operator_lifts_a_disable_is_disabled_anew(world):
+    world.cloud.update_service('compute1', disabled=True, disabled_reason='x')
+    run = Run(world, 'compute1', type='reboot', reply_timeout=600)
+    first = run.wait_for('compute1', 'asking')['reply_at']
+
+    world.cloud.update_service(
+        'compute1', disabled=False, disabled_reason=None
+    )
+    for project in 'tenant-a', 'tenant-b':
+        run.agree(project)
+
+    wait_until(lambda: run.hosts()['compute1']['reply_at'] != first)
+    assert run.states() == ['asking']
+    assert run.id in world.cloud.service('compute1').disabled_reason
+
+
 def test_a_server_that_is_started_meanwhile_gets_what_was_agreed(start):
     world = start(max_parallel_moves=1)
     stopped = world.cloud.boot('tenant-a', 'compute1', 'stopped').id
