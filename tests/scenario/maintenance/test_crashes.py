@@ -7,14 +7,14 @@ from tests.support.maintenance import Run, hear, service_writes, states_of
 from tests.support.waiting import wait_until
 
 
-def test_a_session_survives_a_kill_at_each_state(make_cluster):
+def test_sessions_end_rightly_despite_a_kill_at_each_state(make_cluster):
     world = make_cluster(deployment=Forks, hosts=4, servers_per_host=2)
     doctor, cloud = world.doctor, world.cloud
     doctor.start('notifier', 'api', 'monitor', 'inspector')
     heard = hear(world, 'tenant-a')
     admin = hear(world, 'admin', 'maintenance.host')
     (cold,), (live,) = (world.ids('compute1', f'tenant-{x}') for x in 'ab')
-    run = Run(world, 'compute1', 'compute2', 'compute3', reply_timeout=600)
+    run = Run(world, 'compute1', reply_timeout=600)
     killed_at = []
 
     def hold(method, path=''):
@@ -64,9 +64,15 @@ def test_a_session_survives_a_kill_at_each_state(make_cluster):
     kill('returning')
     world.mend('compute1')
     kill_at('compute1', 'enabling', hold('PUT'))
+    doctor.start('maintenance')
+
+    assert run.wait_for_session('DONE')['done'] == 1
+    assert run.states() == ['done']
+    ids = [run.id]
 
     cloud.hold_moves()
-    doctor.start('maintenance')
+    run = Run(world, 'compute2', 'compute3', reply_timeout=600)
+    ids.append(run.id)
     run.wait_for('compute2', 'asking')
     agree()
     wait_until(lambda: len(cloud.migrations(source='compute2')) == 2)
@@ -79,31 +85,41 @@ def test_a_session_survives_a_kill_at_each_state(make_cluster):
     doctor.start('maintenance')
 
     run.wait_for_session('CANCELLED')
+    assert run.states() == ['cancelled', 'cancelled']
+
+    run = Run(world, 'compute3', reply_timeout=600)
+    ids.append(run.id)
+    run.wait_for('compute3', 'asking')
+    kill('asking')
+    world.client('tenant-a').refuse_maintenance(run.id, reason='a sale')
+    kill_at('compute3', 'enabling', hold('PUT'))
+    doctor.start('maintenance')
+
+    assert run.wait_for_session('FAILED')['failed'] == 1
+    assert 'refuses: a sale' in run.wait_for('compute3', 'failed')['reason']
     assert set(killed_at) == {*UNDER_WAY, 'paused'}
-    assert run.states() == ['done', 'cancelled', 'cancelled']
     assert world.actions(cold)[:2] == ['migrate', 'confirmResize']
     assert world.actions(live)[0] == 'os-migrateLive'
     moves = cloud.migrations()
     assert [m.source for m in moves] == ['compute1'] * 2 + ['compute2'] * 2
     assert {m.status for m in moves} <= {'completed', 'confirmed'}
     confirmations = sum(m.status == 'confirmed' for m in moves)
-    assert len(world.writes()) == 4 + confirmations + 4
+    assert len(world.writes()) == 4 + confirmations + 6
     assert [body['status'] for body in service_writes(world)] == [
         'disabled',
         'enabled',
-    ] * 2
+    ] * 3
     assert [s for s in states_of(heard) if 'ACTION' not in s] == [
-        'MAINTENANCE',
-        'PLANNED_MAINTENANCE',
-        'MAINTENANCE_COMPLETE',
-        'PLANNED_MAINTENANCE',
-        'MAINTENANCE_CANCELLED',
-        'MAINTENANCE_CANCELLED',
+        *['PLANNED_MAINTENANCE', 'MAINTENANCE_COMPLETE'],
+        *['MAINTENANCE', 'PLANNED_MAINTENANCE'],
+        *['MAINTENANCE_CANCELLED'] * 2,  # the window and the announcement
+        *['PLANNED_MAINTENANCE', 'MAINTENANCE_CANCELLED'],
     ]
     assert states_of(admin) == [
         'IN_MAINTENANCE',
         'MAINTENANCE_COMPLETE',
         'MAINTENANCE_CANCELLED',
+        'MAINTENANCE_FAILED',
     ]
     assert world.operator.silences() == []
     assert world.fault('compute1')['deliveries'] == []
@@ -113,4 +129,5 @@ def test_a_session_survives_a_kill_at_each_state(make_cluster):
         if 'compute' in line
     ]
     assert about_hosts
-    assert all(f'maintenance_session_id={run.id}' in x for x in about_hosts)
+    for line in about_hosts:
+        assert any(f'maintenance_session_id={id}' in line for id in ids)
