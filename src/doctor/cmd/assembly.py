@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
+import flask
 from oslo_config import cfg
 
 import doctor.inspector.domains.api
@@ -41,25 +43,29 @@ from doctor.provisioning.blocks.api import BlocksApi
 from doctor.provisioning.blocks.metrics import BlockMetrics
 
 
-def _monitor(runtime: Runtime) -> list[Part]:
+class Door(NamedTuple):
+    app: flask.Flask
+    parts: list[Part]  # what it needs running behind it
+
+
+def _monitor_door(runtime: Runtime, intake: Intake | None = None) -> Door:
     conf, keystone = runtime.conf, None
     if auth.is_configured(conf):  # monitors' own tokens need none
         keystone = auth.Keystone(conf, list_rules())
-    intake, keyring = Intake(runtime), Keyring(runtime.db)
+    intake, keyring = intake or Intake(runtime), Keyring(runtime.db)
     reports = MonitorDoor(conf, keyring, intake, keystone)
     routes = [*reports.routes(), *EventsDoor(runtime).routes(reports.admit)]
-    door = app.create('doctor-monitor', runtime.db, routes)
+    door = app.create('doctor-monitor', runtime.health, routes)
+    return Door(door, [intake, keyring, purger(runtime)])
+
+
+def _monitor(runtime: Runtime) -> list[Part]:
+    door = _monitor_door(runtime, intake := Intake(runtime))
     probes = doctor.monitor.probes.service.parts(runtime, intake)
-    return [
-        intake,
-        keyring,
-        Server(door, conf, 'monitor'),
-        *probes,
-        purger(runtime),
-    ]
+    return [*door.parts, Server(door.app, runtime.conf, 'monitor'), *probes]
 
 
-def _api(runtime: Runtime) -> list[Part]:
+def _api_door(runtime: Runtime) -> Door:
     keystone = auth.Keystone(runtime.conf, list_rules())
     routes = [
         *alarms_api.routes(runtime, keystone),
@@ -78,12 +84,17 @@ def _api(runtime: Runtime) -> list[Part]:
     ]
     door = app.create(
         'doctor-api',
-        runtime.db,
+        runtime.health,
         routes,
         {'/v2': alarms_api.as_aodh_error},
         [DeliveryMetrics(runtime.db), BlockMetrics(runtime.db)],
     )
-    return [Server(door, runtime.conf, 'api')]
+    return Door(door, [])
+
+
+def _api(runtime: Runtime) -> list[Part]:
+    door = _api_door(runtime)
+    return [*door.parts, Server(door.app, runtime.conf, 'api')]
 
 
 def _provisioning(runtime: Runtime) -> list[Part]:
@@ -94,6 +105,10 @@ def _provisioning(runtime: Runtime) -> list[Part]:
     ]
 
 
+DOORS: dict[str, Callable[[Runtime], Door]] = {
+    'api': _api_door,
+    'monitor': _monitor_door,
+}
 # The inspector comes last, since it alone may have to wait for Nova.
 SERVICES: dict[str, Callable[[Runtime], list[Part]]] = {
     'notifier': doctor.notifier.service.parts,
@@ -114,13 +129,13 @@ class Assembly:
         self._parts: list[Part] = [self.runtime]
         names = list(names)
         if len(names) < len(SERVICES):
-            _require_shared_infrastructure(self.runtime)
+            require_shared_infrastructure(self.runtime)
         for name in names:
             for part in SERVICES[name](self.runtime):
                 self._parts.append(part)
                 if isinstance(part, Server):
                     self.urls[name] = part.url
-        _check_accounts(conf)
+        check_accounts(conf)
         # A shared database is upgraded by its operator, and only once.
         if self.runtime.db.is_sqlite:
             migrations.upgrade(self.runtime.db)
@@ -130,7 +145,7 @@ class Assembly:
         return running(self._parts)
 
 
-def _check_accounts(conf: cfg.ConfigOpts) -> None:
+def check_accounts(conf: cfg.ConfigOpts) -> None:
     """Their options exist only once a service has loaded their plugin."""
     for own in (session.CREDENTIALS, auth.SECTION):
         section = conf[own].auth_section or own
@@ -140,7 +155,7 @@ def _check_accounts(conf: cfg.ConfigOpts) -> None:
             raise ConfigError(section, 'auth_url', "must be Keystone's URL")
 
 
-def _require_shared_infrastructure(runtime: Runtime) -> None:
+def require_shared_infrastructure(runtime: Runtime) -> None:
     if runtime.db.is_sqlite:
         problem = 'separate services need MariaDB or PostgreSQL'
         raise ConfigError('database', 'connection', problem)

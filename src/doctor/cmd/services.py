@@ -4,22 +4,31 @@ import logging
 import sys
 from collections.abc import Iterable, Sequence
 
+from oslo_config import cfg
+
 from doctor.cmd import options, startup
 from doctor.cmd.assembly import Assembly
-from doctor.core.runtime import until_signalled, wait_forever
+from doctor.cmd.supervision import Supervisor
+from doctor.core.runtime import settle, until_signalled
 
 LOG = logging.getLogger(__name__)
 
 
 def serve(program: str, services: Iterable[str], argv: Sequence[str]) -> None:
+    def load() -> cfg.ConfigOpts:
+        return options.load(argv, program)
+
     with until_signalled():
+        supervisor = Supervisor(program, lambda: startup.reload_logging(load))
         with startup.checked(program):
-            conf = options.load(argv, program)
+            conf = load()
+            supervisor.await_database(conf)
             assembly = Assembly(conf, services)
             startup.set_up_logging(conf)
         with assembly.running():
             LOG.info('%s is ready', program)
-            wait_forever()
+            settle()
+            supervisor.watch(conf, assembly.runtime.health)
 
 
 def api() -> None:

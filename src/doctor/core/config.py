@@ -20,6 +20,15 @@ OPTIONS: Sections = {
             "inspector hears the cloud, so it must be the replica's own and "
             'stay the same over restarts.',
         ),
+        cfg.FloatOpt(
+            'stall_timeout',
+            default=60,
+            min=1,
+            help='Seconds without a sign of life after which a loop counts '
+            'as stalled, by the health check and the watchdog. Waiting for '
+            'OpenStack, a BMC or the broker does not count. Keep it well '
+            'above [database] timeout.',
+        ),
     ],
     'database': [
         cfg.StrOpt(

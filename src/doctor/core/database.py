@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from doctor.core import liveness
 from doctor.core.config import ConfigError
 
 T = TypeVar('T')
@@ -54,6 +55,7 @@ class Database:
         self._sqlite_writer = threading.Lock()
 
     def read(self) -> sa.Connection:
+        liveness.show_life()
         return self.engine.connect()
 
     def write(self, work: Callable[[Transaction], T]) -> T:
@@ -62,6 +64,7 @@ class Database:
         So `work` must leave to `after_commit` all that may not happen twice.
         """
         for attempt in itertools.count(1):
+            liveness.show_life()
             committing = False
             try:
                 with self._begin() as connection:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from doctor.core import database
+from doctor.core import database, liveness
 
 LOG = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Loop:
         self._wake_at = math.inf
         self._stopping = False
         self._thread = threading.Thread(
-            target=self._run, name=name, daemon=True
+            target=self._live, name=name, daemon=True
         )
 
     def start(self) -> None:
@@ -51,12 +51,17 @@ class Loop:
         if self._thread.is_alive():
             self._thread.join(_STOP_TIMEOUT)
 
+    def _live(self) -> None:
+        with liveness.vital(self._thread.name):
+            self._run()
+
     def _run(self) -> None:
         failing = False
         while not self._stopping:
             wanted = None
             try:
-                wanted = self._step()
+                with liveness.working(self._thread.name):
+                    wanted = self._step()
             except Exception as error:
                 if not failing:  # an outage is one line, not five a second
                     log_failure(self._thread.name, error)
@@ -73,6 +78,36 @@ class Loop:
             while (left := self._wake_at - time.monotonic()) > 0:
                 self._alarm.wait(left)
             self._wake_at = math.inf
+
+
+class Connector(Loop):
+    """A loop whose step connects to a broker, however long that takes."""
+
+    def __init__(
+        self, name: str, connect: Callable[[], None], interval: float
+    ) -> None:
+        def step() -> None:
+            with liveness.waiting():
+                connect()
+            _unconnected.discard(self)
+
+        super().__init__(name, step, interval)
+
+    def start(self) -> None:
+        _unconnected.add(self)
+        super().start()
+
+    def stop(self) -> None:
+        _unconnected.discard(self)
+        super().stop()
+
+
+_unconnected: set[Connector] = set()
+
+
+def unconnected() -> list[str]:
+    """The names of this process's connectors that have yet to succeed."""
+    return sorted({each._thread.name for each in _unconnected.copy()})
 
 
 def log_failure(what: str, error: Exception) -> None:

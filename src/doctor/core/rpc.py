@@ -13,9 +13,9 @@ import oslo_messaging
 import sqlalchemy as sa
 from oslo_config import cfg
 
-from doctor.core import bus, local_transport
+from doctor.core import bus, liveness, local_transport
 from doctor.core.http.errors import BadRequestError
-from doctor.core.loop import Loop, OutageError, log_failure
+from doctor.core.loop import Connector, OutageError, log_failure
 from doctor.core.transport import open_transport
 
 LOG = logging.getLogger(__name__)
@@ -95,7 +95,9 @@ class Server:
         self._target = oslo_messaging.Target(bus.EXCHANGE, topic, server=host)
         self._server: Any = None
         self._connected = threading.Event()
-        self._connector = Loop(f'serving {topic}', self._connect, interval=2)
+        self._connector = Connector(
+            f'serving {topic}', self._connect, interval=2
+        )
 
     def start(self) -> None:
         self._connector.start()
@@ -151,7 +153,8 @@ class Client:
             raise NoAnswerError(f'too many calls wait for {self._callee}')
         threading.Thread(target=ask, daemon=True).start()
         try:
-            return answer.result(self._timeout)
+            with liveness.waiting():
+                return answer.result(self._timeout)
         except (TimeoutError, oslo_messaging.MessagingTimeout):
             problem = f'gave no answer in {self._timeout:g} s'
         except Exception as error:  # the broker's, or any from the far side

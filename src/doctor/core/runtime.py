@@ -12,6 +12,7 @@ from oslo_config import cfg
 
 from doctor.core.bus import Inbox, Outbox
 from doctor.core.database import Database
+from doctor.core.health import Health
 from doctor.core.leases import Leases
 from doctor.core.loop import log_failure
 from doctor.core.transport import Transport
@@ -34,6 +35,7 @@ class Runtime:
         self.transport = Transport(conf)
         self.outbox = Outbox(self.transport)
         self.leases = Leases(self.db)
+        self.health = Health(conf, self.db)
 
     def inbox(self, consumer: str) -> Inbox:
         return Inbox(consumer, self.db, self.transport)
@@ -61,15 +63,25 @@ def running(parts: Iterable[Part]) -> Iterator[None]:
 @contextlib.contextmanager
 def until_signalled() -> Iterator[None]:
     """Let SIGTERM and Ctrl-C end the block, even while it is starting."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    def interrupt(*_: object) -> None:
+        # A second one must not cut the drain short; Ctrl-C still can.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
     with contextlib.suppress(KeyboardInterrupt):
         yield
 
 
-def wait_forever() -> None:
-    # What start-up made lives on; no collection need walk it during a fault.
+def settle() -> None:
+    """What start-up made lives on; no collection need walk it in a fault."""
     gc.collect()
     gc.freeze()
+
+
+def wait_forever() -> None:
+    settle()
     threading.Event().wait()
 
 

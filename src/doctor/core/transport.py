@@ -11,9 +11,9 @@ from oslo_config import cfg
 from oslo_messaging._drivers import impl_rabbit
 from stevedore.exception import NoMatches
 
-from doctor.core import clock, local_transport
+from doctor.core import clock, liveness, local_transport
 from doctor.core.config import ConfigError
-from doctor.core.loop import Loop, log_failure
+from doctor.core.loop import Connector, log_failure
 
 LOG = logging.getLogger(__name__)
 
@@ -92,7 +92,8 @@ class Transport:
         }
         target = oslo_messaging.Target(exchange, f'{topic}.info')
         # The public Notifier swallows every error and retries without end.
-        self.oslo._send_notification(target, {}, envelope, 2.0, retry=0)
+        with liveness.waiting():
+            self.oslo._send_notification(target, {}, envelope, 2.0, retry=0)
 
     def close(self) -> None:
         self.oslo.cleanup()
@@ -126,7 +127,7 @@ class Listener:
         self._connected = threading.Event()
         self._stopped = False
         self._name = f'listening on exchange {exchange}'
-        self._connector = Loop(self._name, self._connect, interval=2)
+        self._connector = Connector(self._name, self._connect, interval=2)
 
     def start(self) -> None:
         self._connector.start()
@@ -150,7 +151,8 @@ class Listener:
         heard = Notification(id, event_type, payload, timestamp, context)
         try:
             if not self._stopped:
-                self._handle(heard)
+                with liveness.working(self._name):
+                    self._handle(heard)
         except Exception as error:  # requeued, it would spin
             log_failure(f'Notification {id}', error)
         # What a stop may have cut short is left for the next listener.

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
+from doctor.core import liveness
+
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _FAMILIES = (socket.AF_INET, socket.AF_INET6)
@@ -20,12 +22,14 @@ def literal(host: str) -> Address | None:
     return None
 
 
+@liveness.waiting()
 def resolve(host: str) -> list[Address]:
     """It has no timeout but that of the system's resolver."""
     found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return [ipaddress.ip_address(entry[4][0]) for entry in found]
 
 
+@liveness.waiting()
 def resolve_all(hosts: Iterable[str]) -> dict[str, list[str]]:
     """A name that does not resolve has no addresses."""
 

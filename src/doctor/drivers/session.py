@@ -11,6 +11,7 @@ from keystoneauth1.session import Session
 from oslo_config import cfg, types
 from requests.adapters import DEFAULT_POOLSIZE, HTTPAdapter
 
+from doctor.core import liveness
 from doctor.drivers.errors import CloudError, RefusedError, UnavailableError
 
 CREDENTIALS = 'service_credentials'
@@ -136,7 +137,8 @@ def calling(service: str) -> Iterator[None]:
     The service's own error answers are left to its driver.
     """
     try:
-        yield
+        with liveness.waiting():
+            yield
     except exceptions.HttpError as error:
         if error.http_status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             raise http_failure('Keystone', error.http_status, error) from error

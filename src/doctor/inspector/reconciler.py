@@ -4,9 +4,9 @@ import logging
 import math
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
+from doctor.core import liveness
 from doctor.core.leases import LeaseLostError
 from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
@@ -34,7 +34,7 @@ class Reconciler:
         self._lock = threading.Lock()
         self._due: dict[str, float] = {}
         self._busy: set[str] = set()
-        self._pool = ThreadPoolExecutor(parallel_hosts, name)
+        self._pool = liveness.Pool(parallel_hosts, name)
         self._loop = Loop(name, self._dispatch, self._interval)
 
     def start(self) -> None:

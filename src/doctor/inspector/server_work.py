@@ -3,10 +3,10 @@
 import threading
 import time
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from http import HTTPStatus
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.database import Transaction
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import RefusedError
@@ -38,7 +38,7 @@ class ServerWork:
         self._gate = Gate(runtime)
         self._nova = nova
         self._reboot = options.recovery_action.lower() == 'reboot'
-        self._pool = ThreadPoolExecutor(options.max_parallel_servers, 'server')
+        self._pool = liveness.Pool(options.max_parallel_servers, 'server')
         self._stopping = threading.Event()
         self._calls: dict[Call, Callable[[str], None]] = {
             Call.RESET: nova.reset_to_error,

@@ -3,10 +3,9 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.leases import LEASE_SECONDS
 from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
@@ -30,7 +29,7 @@ class Conductor:
         self._lock = threading.Lock()
         self._due: dict[str, float] = {}
         self._busy: set[str] = set()
-        self._pool = ThreadPoolExecutor(_PARALLEL_SESSIONS, 'maintenance')
+        self._pool = liveness.Pool(_PARALLEL_SESSIONS, 'maintenance')
         # A new session wakes it, so an idle service need not look often.
         idle = max(self._interval, 1)
         self._loop = Loop('conducting maintenance', self._dispatch, idle)

@@ -1,13 +1,12 @@
 """One turn of a session: its own state, and then that of its hosts."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.database import Transaction
 from doctor.core.leases import LeaseLostError
 from doctor.core.loop import log_failure
@@ -51,7 +50,7 @@ class Steering:
         self._ledger = ledger.Ledger(runtime.outbox)
         self._keystone = keystone
         self._steps = steps
-        self._pool = ThreadPoolExecutor(_PARALLEL_HOSTS, 'maintenance-host')
+        self._pool = liveness.Pool(_PARALLEL_HOSTS, 'maintenance-host')
 
     def close(self) -> None:
         """Calls under way are finished, so that their outcome is known."""

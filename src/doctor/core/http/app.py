@@ -9,7 +9,7 @@ import prometheus_client
 import sqlalchemy as sa
 import werkzeug.exceptions
 
-from doctor.core.database import Database
+from doctor.core.health import Health
 from doctor.core.http import errors, inputs, openapi
 from doctor.core.http.routes import Route
 from doctor.core.loop import log_failure
@@ -27,7 +27,7 @@ _ANSWERS = prometheus_client.Counter(
 
 def create(
     door: str,
-    db: Database,
+    health: Health,
     routes: Sequence[Route],
     error_formats: Mapping[str, ErrorFormat] | None = None,
     collectors: Sequence[prometheus_client.registry.Collector] = (),
@@ -50,8 +50,9 @@ def create(
 
     @app.get('/healthcheck')
     def check_health() -> dict[str, str]:
-        with db.read() as connection:
-            connection.execute(sa.select(1))
+        if stall := health.stall():
+            raise errors.UnavailableError(stall)
+        health.try_database()
         return {'status': 'ok'}
 
     @app.get('/metrics')

@@ -1,8 +1,10 @@
 """Serving a door with waitress."""
 
+import ipaddress
 import logging
 import socket
 import threading
+import time
 from typing import Any
 
 import flask
@@ -10,10 +12,13 @@ import waitress.server
 import waitress.wasyncore
 from oslo_config import cfg
 
+from doctor.core import liveness
 from doctor.core.config import ConfigError
 from doctor.core.http import inputs
 
 LOG = logging.getLogger(__name__)
+
+_DRAIN_TIMEOUT = 30
 
 
 def listen_options(port: int) -> list[cfg.Opt]:
@@ -23,6 +28,11 @@ def listen_options(port: int) -> list[cfg.Opt]:
         ),
         cfg.PortOpt(
             'bind_port', default=port, help='Port to listen on; 0 picks one.'
+        ),
+        cfg.IPOpt(
+            'trusted_proxy',
+            help='Address of a TLS proxy, whose X-Forwarded-Proto and '
+            'X-Forwarded-For are believed.',
         ),
     ]
 
@@ -46,9 +56,10 @@ class Server:
             ident='doctor',
             # Smaller excesses reach the application, which explains in JSON.
             max_request_body_size=16 * inputs.MAX_BODY_BYTES,
+            **_trust_in(conf[section].trusted_proxy),
         )
         self._thread = threading.Thread(
-            target=self._waitress.run, name=app.name, daemon=True
+            target=self._serve, name=app.name, daemon=True
         )
 
     def start(self) -> None:
@@ -56,14 +67,47 @@ class Server:
         LOG.info('%s listens on %s', self._name, self.url)
 
     def stop(self) -> None:
-        self._waitress.task_dispatcher.shutdown()
+        """Refuse new connections, and answer the requests that have begun."""
         if self._thread.is_alive():
             # Sockets may be closed only by the thread that polls them.
+            self._waitress.trigger.pull_trigger(self._close_listener)
+            deadline = time.monotonic() + _DRAIN_TIMEOUT
+            while time.monotonic() < deadline:
+                self._waitress.trigger.pull_trigger(self._close_idle)
+                self._thread.join(0.02)
+                if not self._waitress.active_channels:
+                    break
+        self._waitress.task_dispatcher.shutdown()
+        if self._thread.is_alive():
             self._waitress.trigger.pull_trigger(self._close)
             self._thread.join(5)
 
+    def _serve(self) -> None:
+        with liveness.vital(self._name):
+            self._waitress.run()
+
+    def _close_listener(self) -> None:
+        # Its own `close` would take the trigger along.
+        waitress.wasyncore.dispatcher.close(self._waitress)
+
+    def _close_idle(self) -> None:
+        for channel in self._waitress.active_channels.values():
+            with channel.requests_lock:
+                if channel.request is None and not channel.requests:
+                    channel.close_when_flushed = True
+
     def _close(self) -> None:
         waitress.wasyncore.close_all(self._channels)
+
+
+def _trust_in(proxy: str | None) -> dict[str, Any]:
+    if proxy is None:
+        return {}
+    return {
+        # Waitress compares it with the peer's address as text.
+        'trusted_proxy': str(ipaddress.ip_address(proxy)),
+        'trusted_proxy_headers': {'x-forwarded-proto', 'x-forwarded-for'},
+    }
 
 
 def _bind(options: Any, section: str) -> socket.socket:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from doctor.core import liveness
 from doctor.drivers.bmc.base import Bmc, BmcError, Power, Reading, no_answer
 from doctor.drivers.bmc.serials import identify
 from doctor.drivers.bmc.settings import SettingError, Settings
@@ -85,7 +86,8 @@ class _Guard(Bmc):
             raise BmcError('earlier calls to the BMC have not ended')
         threading.Thread(target=run, name='bmc', daemon=True).start()
         try:
-            return outcome.result(self.call_lifetime.total_seconds())
+            with liveness.waiting():
+                return outcome.result(self.call_lifetime.total_seconds())
         except TimeoutError:
             raise no_answer(self.settings) from None
 

@@ -3,10 +3,9 @@
 import logging
 import uuid
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.database import Database, Transaction
 from doctor.core.http import inputs
 from doctor.core.http.errors import (
@@ -147,5 +146,5 @@ def _insert(tx: Transaction, domain: Domain) -> None:
 
 def _each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The first failure cancels the work that has not begun."""
-    with ThreadPoolExecutor(_PARALLEL_HOSTS, 'domains') as pool:
+    with liveness.Pool(_PARALLEL_HOSTS, 'domains') as pool:
         return list(pool.map(work, items))

@@ -3,12 +3,11 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import sqlalchemy as sa
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.leases import LeaseLostError
 from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
@@ -52,7 +51,7 @@ class Evacuator:
         self._busy: dict[str, Job] = {}  # by server
         self._resting: dict[str, float] = {}  # servers and faults, until when
         threads = self._limit + _SPARE_THREADS
-        self._pool = ThreadPoolExecutor(threads, 'evacuation')
+        self._pool = liveness.Pool(threads, 'evacuation')
         self._loop = Loop('evacuating', self._dispatch, self._interval)
 
     def start(self) -> None:

@@ -3,11 +3,10 @@
 import functools
 import re
 from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from typing import NamedTuple
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
@@ -69,7 +68,7 @@ class Checker:
             del self._checks[id]
         due = list(filter(self._is_due, questions.values()))
         if due and clock.now() >= self._retry_at:
-            with ThreadPoolExecutor(_PARALLEL_FAULTS, 'check') as pool:
+            with liveness.Pool(_PARALLEL_FAULTS, 'check') as pool:
                 list(pool.map(self._check, due))
 
     def _is_due(self, question: Question) -> bool:

@@ -3,13 +3,12 @@
 import collections
 import functools
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from http import HTTPStatus
 from typing import NamedTuple
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.database import Transaction
 from doctor.core.loop import Loop, OutageError
 from doctor.core.runtime import Runtime
@@ -56,7 +55,7 @@ class Marker:
         self._enabled: bool = conf.links.mark_ports
         self._turns: dict[str, int] = {}  # of the ports that are still due
         self._stopping = threading.Event()
-        self._pool = ThreadPoolExecutor(conf.links.max_parallel_ports, 'port')
+        self._pool = liveness.Pool(conf.links.max_parallel_ports, 'port')
         interval = conf.inspector.poll_interval
         self._loop = Loop('marking ports', self._round, interval)
 

@@ -2,6 +2,7 @@
 
 import logging
 
+from doctor.core import liveness
 from doctor.core.leases import LEASE_SECONDS, LeaseLostError
 from doctor.core.loop import Loop, OutageError
 from doctor.core.runtime import Part, Runtime
@@ -76,7 +77,8 @@ class Checker:
             raise
         self._books.note_reach('ironic', None)
         try:
-            found = self._fleet.survey(nodes)
+            with liveness.waiting():
+                found = self._fleet.survey(nodes)
         except OneViewError as error:
             self._books.note_reach('oneview', str(error))
             raise OutageError(str(error)) from None

@@ -1,0 +1,1 @@
+"""The doors, for a WSGI server of the operator's choice."""

@@ -1,0 +1,5 @@
+"""The door of `doctor-monitor`, as `doctor.wsgi.monitor:application`."""
+
+from doctor.cmd.hosted import HostedDoor
+
+application = HostedDoor('monitor')
