@@ -24,6 +24,12 @@ def test_an_install_plays_the_demo(tmp_path, source):
         (package,) = tmp_path.glob('nfv_doctor-*.whl')
     run(pip, 'install', package)
 
+    def files_in(folder):
+        return {path.relative_to(folder) for path in folder.rglob('*.*')}
+
+    shipped = files_in(tmp_path / 'venv/share/doctor')
+    assert Path('systemd/doctor.target') in shipped
+    assert source == 'git' or shipped == files_in(CHECKOUT / 'etc')
     assert 'nothing is left to undo' in run(
         tmp_path / 'venv/bin/doctor', 'demo'
     )

@@ -80,11 +80,7 @@ def load(
     conf.register_cli_opts(cli_options)
     for sections in _OWN:
         config.register(conf, sections)
-    for library in (log, transport, auth, session):
-        library.register_options(conf)
-    conf.set_default('use_stderr', True)
-    levels = [*log.get_default_log_levels(), *_QUIET_LIBRARIES]
-    conf.set_default('default_log_levels', levels)
+    register_libraries(conf)
     try:
         conf(list(argv), project='doctor', prog=program)
     except (UnicodeDecodeError, OSError) as error:
@@ -95,6 +91,14 @@ def load(
     config.check_spelling(conf, [*_STRICT_SECTIONS, *entities, *bmcs])
     config.check_values(conf)
     return conf
+
+
+def register_libraries(conf: cfg.ConfigOpts) -> None:
+    for library in (log, transport, auth, session):
+        library.register_options(conf)
+    conf.set_default('use_stderr', True)
+    levels = [*log.get_default_log_levels(), *_QUIET_LIBRARIES]
+    conf.set_default('default_log_levels', levels)
 
 
 def list_options() -> list[tuple[str, list[cfg.Opt]]]:

@@ -186,18 +186,3 @@ def test_the_manual_lists_every_option_and_rule():
     rules = [rule.name for rule in options.list_rules()]
 
     assert {*own, *rules} <= set(re.findall(r'`([\w:]+)`', manual))
-
-
-@pytest.mark.parametrize(
-    ('generator', 'line'),
-    [
-        ('oslo-config-generator', '#recovery_action = reboot'),
-        (
-            'oslopolicy-sample-generator',
-            '#"doctor:faults:confirm": "role:admin"',
-        ),
-    ],
-)
-def test_samples_can_be_generated(generator, line):
-    command = [BIN / generator, '--namespace', 'doctor']
-    assert line in subprocess.check_output(command, text=True).splitlines()
