@@ -1,6 +1,7 @@
 """Putting services together, one to a process or all in one."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -9,17 +10,21 @@ from oslo_config import cfg
 
 import doctor.inspector.domains.api
 import doctor.inspector.links.api
+import doctor.inspector.metrics
 import doctor.inspector.service
+import doctor.maintenance.metrics
 import doctor.maintenance.service
 import doctor.monitor.probes.service
+import doctor.notifier.metrics
 import doctor.notifier.service
 import doctor.provisioning.baremetal.service
+import doctor.provisioning.blocks.metrics
 import doctor.provisioning.blocks.service
 import doctor.provisioning.oneview.checker
 from doctor.cmd.options import list_rules
-from doctor.core import local_transport, migrations
+from doctor.core import bus_metrics, local_transport, metrics, migrations
 from doctor.core.config import ConfigError
-from doctor.core.http import app, auth
+from doctor.core.http import app, auth, status_port
 from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
@@ -30,17 +35,24 @@ from doctor.inspector.return_api import ReturnApi
 from doctor.inspector.silences_api import SilencesApi
 from doctor.maintenance.api import SessionsApi
 from doctor.maintenance.project_api import ProjectsApi
+from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
 from doctor.monitor.intake import Intake
 from doctor.monitor.purging import purger
 from doctor.monitor.tokens import Keyring
 from doctor.notifier import api as alarms_api
-from doctor.notifier.metrics import DeliveryMetrics
 from doctor.provisioning.baremetal.api import NodesApi
 from doctor.provisioning.baremetal.door import EventsDoor
 from doctor.provisioning.blocks.api import BlocksApi
-from doctor.provisioning.blocks.metrics import BlockMetrics
+
+_STORED_METRICS: list[metrics.Reader] = [
+    functools.partial(bus_metrics.read, (INSPECTOR, NOTIFIER, MAINTENANCE)),
+    doctor.inspector.metrics.read,
+    doctor.notifier.metrics.read,
+    doctor.maintenance.metrics.read,
+    doctor.provisioning.blocks.metrics.read,
+]
 
 
 class Door(NamedTuple):
@@ -55,7 +67,7 @@ def _monitor_door(runtime: Runtime, intake: Intake | None = None) -> Door:
     intake, keyring = intake or Intake(runtime), Keyring(runtime.db)
     reports = MonitorDoor(conf, keyring, intake, keystone)
     routes = [*reports.routes(), *EventsDoor(runtime).routes(reports.admit)]
-    door = app.create('doctor-monitor', runtime.health, routes)
+    door = app.create('doctor-monitor', runtime, routes)
     return Door(door, [intake, keyring, purger(runtime)])
 
 
@@ -84,10 +96,10 @@ def _api_door(runtime: Runtime) -> Door:
     ]
     door = app.create(
         'doctor-api',
-        runtime.health,
+        runtime,
         routes,
         {'/v2': alarms_api.as_aodh_error},
-        [DeliveryMetrics(runtime.db), BlockMetrics(runtime.db)],
+        _STORED_METRICS,
     )
     return Door(door, [])
 
@@ -135,6 +147,9 @@ class Assembly:
                 self._parts.append(part)
                 if isinstance(part, Server):
                     self.urls[name] = part.url
+        if not self.urls:  # first, as a service may be long in starting
+            port = status_port.StatusPort(self.runtime, names[0])
+            self._parts.insert(1, port)
         check_accounts(conf)
         # A shared database is upgraded by its operator, and only once.
         if self.runtime.db.is_sqlite:

@@ -31,7 +31,7 @@ import doctor.provisioning.baremetal.policy
 import doctor.provisioning.blocks.policy
 import doctor.provisioning.oneview.options
 from doctor.core import config, transport
-from doctor.core.http import auth
+from doctor.core.http import auth, status_port
 from doctor.core.http.server import listen_options
 from doctor.drivers import notifications, session
 from doctor.inspector.bmcs import options as bmc_options
@@ -40,6 +40,7 @@ from doctor.provisioning.blocks import options as block_options
 _OWN: list[config.Sections] = [
     config.OPTIONS,
     {'api': listen_options(port=12340)},
+    status_port.OPTIONS,
     notifications.OPTIONS,
     doctor.monitor.options.OPTIONS,
     doctor.monitor.formats.options.OPTIONS,

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from doctor.core import clock
 from doctor.core.database import Transaction
+from doctor.core.metrics import Stage, Stopwatch
 from doctor.core.runtime import Runtime
 from doctor.inspector import (
     evidence,
@@ -45,12 +46,14 @@ class Hearing:
         self._teller = teller
         self._links = links
         self._wake = wake
+        self._stopwatch = Stopwatch(Stage.INSPECT)
 
     def hear(self, tx: Transaction, report: Reported) -> None:
         if report.subject.ports and report.status == 'up':
             for key, part in _by_fault_of_its_ports(tx, report).items():
                 self._hear(tx, key, part)
         self._hear(tx, report.key, report)
+        tx.after_commit(lambda: self._stopwatch.record(report.received_at))
 
     def unsilence(self, tx: Transaction, fault: Fault) -> None:
         """Let a locked fault take its course."""

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from doctor.core.bus import Outbox
 from doctor.core.database import Transaction
-from doctor.inspector import queries
+from doctor.inspector import milestones, queries
 from doctor.inspector.fault import Fault, Note, State
 from doctor.inspector.herald import Herald
 from doctor.inspector.server_plan import Affected
@@ -84,6 +84,7 @@ def add_notes(tx: Transaction, fault: Fault, notes: Collection[Note]) -> None:
             timeline, [n._asdict() | {'fault_id': fault.id} for n in notes]
         )
         tx.after_commit(lambda: _log(fault, notes))
+        tx.after_commit(lambda: milestones.record(fault, notes))
 
 
 def add_servers(
@@ -122,4 +123,5 @@ def _log(fault: Fault, notes: Iterable[Note]) -> None:
     lines = (
         f'{n.step} {n.server_id or fault.subject}: {n.detail}' for n in notes
     )
-    LOG.info('Fault %s: %s', fault.id, ' | '.join(lines))
+    # On one line, whatever a monitor wrote, or grep would miss the rest.
+    LOG.info('Fault %s: %s', fault.id, ' '.join(' | '.join(lines).split()))

@@ -53,8 +53,8 @@ class Reconciler:
 
     def _dispatch(self) -> float:
         with self._db.read() as connection:
-            hosts = {fault.host for fault in queries.outages(connection)}
-        now = time.monotonic()
+            ids = {f.host: f.id for f in queries.outages(connection)}
+        hosts, now = set(ids), time.monotonic()
         with self._lock:
             finished = self._due.keys() - hosts - self._busy
             for host in finished:
@@ -63,20 +63,22 @@ class Reconciler:
                 if self._due.get(host, 0) <= now:
                     self._due[host] = math.inf  # unless it is woken meanwhile
                     self._busy.add(host)
-                    self._pool.submit(self._take_turn, host)
+                    self._pool.submit(self._take_turn, host, ids[host])
             waits = [self._due[host] - now for host in hosts - self._busy]
         for host in finished:
             self._leases.release(lease_name(host))
         return min([self._interval, *waits])
 
-    def _take_turn(self, host: str) -> None:
+    def _take_turn(self, host: str, fault_id: str) -> None:
         delay = None
         try:
             delay = self._work.step(host)
         except LeaseLostError:
-            LOG.warning('Another inspector has taken over %s', host)
+            LOG.warning(
+                'Fault %s: another inspector has taken over %s', fault_id, host
+            )
         except Exception as error:
-            log_failure(f'The next step for {host}', error)
+            log_failure(f'Fault {fault_id}: the next step for {host}', error)
         with self._lock:
             self._busy.discard(host)
             wanted = self._interval if delay is None else delay

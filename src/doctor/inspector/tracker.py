@@ -13,6 +13,7 @@ from doctor.drivers import notifications, nova_notifications
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import Nova
 from doctor.drivers.nova_notifications import ServerNews
+from doctor.inspector.map_metrics import MapMetrics
 from doctor.inventory import queries, store
 from doctor.inventory.server_map import ServerMap
 
@@ -37,6 +38,12 @@ class Tracker:
         self._nova = nova
         self._servers = servers
         self._on_news = on_news
+        self._metrics = MapMetrics(
+            'servers',
+            conf.inspector.snapshot_interval,
+            servers.get,
+            lambda server: (server.host, server.state),
+        )
         self._seen_hosts: set[str | None] = {None}
         self._hosts_loaded = threading.Event()
         self._servers_loaded = threading.Event()
@@ -106,7 +113,8 @@ class Tracker:
 
     def _snapshot(self) -> float | None:
         try:
-            unlisted = self._servers.correct(self._nova.list_servers())
+            listed = self._metrics.watch(self._nova.list_servers())
+            unlisted = self._servers.correct(listed)
         except CloudError as error:
             LOG.warning('Cannot list the servers: %s', error)
             return _RETRY_DELAY
@@ -114,6 +122,7 @@ class Tracker:
             self._look_up(unlisted)
         except CloudError as error:
             LOG.warning('Servers that Nova did not list are kept: %s', error)
+        self._metrics.snapshot_ended()
         self._servers_loaded.set()
         return None
 
@@ -121,8 +130,9 @@ class Tracker:
         for id in server_ids:
             if server := self._nova.get_server(id):
                 self._servers.update(server)
-            else:
+            elif not self._servers.was_deleted(id):
                 self._servers.delete(id)
+                self._metrics.corrected()
 
     def _save(self) -> None:
         with self._servers.saving() as changes:

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.loop import Loop
+from doctor.core.metrics import Stage, Stopwatch
 from doctor.core.runtime import Runtime
 from doctor.inventory import domains, queries
 from doctor.messages import INSPECTOR, Reported
@@ -44,9 +45,12 @@ class Intake:
         self._hosts = queries.HostDirectory()
         self._rules = Rules(runtime.conf.rules.rule)
         self._reviewed_version: object = None
+        self._stopwatch = Stopwatch(Stage.STORE)
         self._watcher = Loop('host names', self._follow_inventory, interval=1)
 
     def start(self) -> None:
+        for outcome in Outcome:  # so that the first of a kind is an increase
+            _REPORTS.labels(outcome)
         self._outbox.connect(INSPECTOR)
         self._watcher.start()
 
@@ -60,6 +64,9 @@ class Intake:
         stored = self._db.write(
             lambda tx: self._store(tx, sender, batch, arrival)
         )
+        self._stopwatch.record(arrival)
+        if ids := ' '.join(id for id, _ in stored):
+            LOG.info('Stored from %s: report %s', sender.name, ids)
         for id, verdict in stored:
             _REPORTS.labels(verdict.outcome).inc()
             if verdict.outcome not in (Outcome.ACCEPTED, Outcome.NO_FAULT):

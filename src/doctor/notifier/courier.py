@@ -16,6 +16,7 @@ from doctor.notifier import actions, lines
 from doctor.notifier.books import BATCH, Books, Result
 from doctor.notifier.delivery import Delivery, Turn, next_attempt
 from doctor.notifier.lanes import Caps, Lane, Lanes
+from doctor.notifier.outcomes import Outcomes
 from doctor.notifier.sender import Sender
 from doctor.notifier.signing import Keys
 from doctor.notifier.tables import DeliveryState
@@ -32,6 +33,7 @@ class Courier:
         options = runtime.conf.notifier
         self._leases = runtime.leases
         self._sender = sender
+        self._outcomes = Outcomes()
         self._retry_for = timedelta(seconds=options.retry_for)
         self._books = Books(runtime.db, self._leases.holder, self._retry_for)
         self._lanes = Lanes(
@@ -105,11 +107,9 @@ class Courier:
         if hurry and not retry_at:  # others may be in line behind it
             self._bookkeeper.wake()
         if result.state is DeliveryState.FAILED:
-            LOG.error('Delivery %s has failed: %s', delivery.id, attempt.error)
+            LOG.error('%s has failed: %s', _name(delivery), attempt.error)
         elif attempt.error and not delivery.attempts:
-            LOG.warning(
-                'Delivery %s must wait: %s', delivery.id, attempt.error
-            )
+            LOG.warning('%s must wait: %s', _name(delivery), attempt.error)
 
     def _still_holds(self, delivery: Delivery) -> bool:
         try:
@@ -138,5 +138,11 @@ class Courier:
                 raise
             for result in results:
                 del self._in_hand[result.delivery.turn]
+            self._outcomes.note(results)
             if count < BATCH:
                 return
+
+
+def _name(delivery: Delivery) -> str:
+    fault = f' of fault {delivery.fault_id}' if delivery.fault_id else ''
+    return f'Delivery {delivery.id}{fault}'

@@ -1,15 +1,18 @@
 """The parts of `doctor-notifier`, in the order in which they start."""
 
 import functools
+import logging
 from typing import Any
 
 import sqlalchemy as sa
 
 from doctor.core.bus import Message, Work
 from doctor.core.database import Transaction
+from doctor.core.metrics import Stage, Stopwatch
 from doctor.core.runtime import Part, Runtime
 from doctor.messages import (
     NOTIFIER,
+    FaultNews,
     FollowUp,
     Notices,
     PortNews,
@@ -30,6 +33,8 @@ from doctor.notifier.guard import Guard
 from doctor.notifier.purging import Purger
 from doctor.notifier.sender import Sender
 
+LOG = logging.getLogger(__name__)
+
 _READERS: dict[type[Message], Any] = {
     ServersFailed: fault_events,
     FollowUp: fault_events,
@@ -42,12 +47,24 @@ _READERS: dict[type[Message], Any] = {
 def parts(runtime: Runtime) -> list[Part]:
     guard = Guard(runtime)
     courier = Courier(runtime, Sender(runtime.conf, guard.may_reach))
+    stopwatch = Stopwatch(Stage.EVALUATE)
+
+    def note(news: FaultNews | PortNews, effects: int) -> None:
+        stopwatch.record(news.at)
+        LOG.info(
+            "Fault %s: the news '%s' has %d effect(s) on alarms",
+            news.fault_id,
+            getattr(news, 'stage', 'failed'),
+            effects,
+        )
 
     def plan(reader: Any, connection: sa.Connection, news: Any) -> Work[Any]:
         effects, later = subscribers.effects(connection, reader.of(news))
 
         def work(tx: Transaction) -> Any:
             evaluator.apply(tx, courier, effects)
+            if isinstance(news, FaultNews | PortNews):  # after the sending
+                tx.after_commit(lambda: note(news, len(effects)))
             return reader.rest_of(news, later)
 
         return work

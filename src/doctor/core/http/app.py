@@ -9,10 +9,11 @@ import prometheus_client
 import sqlalchemy as sa
 import werkzeug.exceptions
 
-from doctor.core.health import Health
-from doctor.core.http import errors, inputs, openapi
+from doctor.core import metrics
+from doctor.core.http import errors, inputs, openapi, tracing
 from doctor.core.http.routes import Route
 from doctor.core.loop import log_failure
+from doctor.core.runtime import Runtime
 
 LOG = logging.getLogger(__name__)
 
@@ -27,10 +28,10 @@ _ANSWERS = prometheus_client.Counter(
 
 def create(
     door: str,
-    health: Health,
+    runtime: Runtime,
     routes: Sequence[Route],
     error_formats: Mapping[str, ErrorFormat] | None = None,
-    collectors: Sequence[prometheus_client.registry.Collector] = (),
+    readers: Sequence[metrics.Reader] = (),
 ) -> flask.Flask:
     """`error_formats` maps path prefixes to the format of a borrowed API."""
     app = flask.Flask(door, static_folder=None)
@@ -42,7 +43,11 @@ def create(
             route.path, name, route.respond, methods=[route.method]
         )
     description = openapi.document(door, routes)
-    sources = [prometheus_client.REGISTRY, *collectors]
+    health = runtime.health
+    snapshot = metrics.Snapshot(runtime.db, health, readers)
+    sources = [prometheus_client.REGISTRY, snapshot]
+    app.before_request(tracing.begin)
+    app.after_request(tracing.end)
 
     @app.get('/openapi.json')
     def describe() -> dict[str, Any]:

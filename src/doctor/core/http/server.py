@@ -19,6 +19,7 @@ from doctor.core.http import inputs
 LOG = logging.getLogger(__name__)
 
 _DRAIN_TIMEOUT = 30
+_THREADS = 32
 
 
 def listen_options(port: int) -> list[cfg.Opt]:
@@ -37,12 +38,15 @@ def listen_options(port: int) -> list[cfg.Opt]:
     ]
 
 
-class Server:
+class SocketServer:
     def __init__(
-        self, app: flask.Flask, conf: cfg.ConfigOpts, section: str
+        self,
+        app: flask.Flask,
+        listener: socket.socket,
+        threads: int,
+        trusted_proxy: str | None = None,
     ) -> None:
         self._name = app.name
-        listener = _bind(conf[section], section)
         host, port = listener.getsockname()[:2]
         self.url = f'http://{f"[{host}]" if ":" in host else host}:{port}'
         self._channels: dict[int, Any] = {}
@@ -50,13 +54,13 @@ class Server:
             app,
             self._channels,
             sockets=[listener],
-            threads=32,
+            threads=threads,
             connection_limit=900,
             asyncore_use_poll=True,
             ident='doctor',
             # Smaller excesses reach the application, which explains in JSON.
             max_request_body_size=16 * inputs.MAX_BODY_BYTES,
-            **_trust_in(conf[section].trusted_proxy),
+            **_trust_in(trusted_proxy),
         )
         self._thread = threading.Thread(
             target=self._serve, name=app.name, daemon=True
@@ -100,6 +104,28 @@ class Server:
         waitress.wasyncore.close_all(self._channels)
 
 
+class Server(SocketServer):
+    """Of a door, where its section's `listen_options` say."""
+
+    def __init__(
+        self, app: flask.Flask, conf: cfg.ConfigOpts, section: str
+    ) -> None:
+        options = conf[section]
+        host, port = options.bind_host, options.bind_port
+        try:
+            listener = listen(host, port)
+        except OSError as error:
+            problem = f'cannot listen on {host}:{port}: {error.strerror}'
+            names = 'bind_host, bind_port'
+            raise ConfigError(section, names, problem) from None
+        super().__init__(app, listener, _THREADS, options.trusted_proxy)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ':' in host else socket.AF_INET
+    return socket.create_server((host, port), family=family)
+
+
 def _trust_in(proxy: str | None) -> dict[str, Any]:
     if proxy is None:
         return {}
@@ -108,13 +134,3 @@ def _trust_in(proxy: str | None) -> dict[str, Any]:
         'trusted_proxy': str(ipaddress.ip_address(proxy)),
         'trusted_proxy_headers': {'x-forwarded-proto', 'x-forwarded-for'},
     }
-
-
-def _bind(options: Any, section: str) -> socket.socket:
-    host, port = options.bind_host, options.bind_port
-    family = socket.AF_INET6 if ':' in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        problem = f'cannot listen on {host}:{port}: {error.strerror}'
-        raise ConfigError(section, 'bind_host, bind_port', problem) from None

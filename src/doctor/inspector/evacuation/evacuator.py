@@ -154,7 +154,8 @@ class Evacuator:
         except (ledger.FaultMovedOnError, HeldError, LeaseLostError):
             pass  # the next round sees how things stand
         except Exception as error:
-            log_failure(f'The evacuation of {own.server_id}', error)
+            what = f'Fault {fault.id}: the evacuation of {own.server_id}'
+            log_failure(what, error)
             if job == self._work.start:
                 factor = min(2**own.tries, _MAX_BACKOFF)
         with self._lock:

@@ -11,6 +11,7 @@ from doctor.drivers import notifications
 from doctor.drivers.errors import CloudError
 from doctor.drivers.neutron import parse_port
 from doctor.drivers.neutron_topology import NeutronTopology
+from doctor.inspector.map_metrics import MapMetrics
 from doctor.inventory import queries as inventory
 from doctor.inventory.port_map import PortMap
 from doctor.inventory.ports import Port, Uplinks
@@ -33,6 +34,10 @@ class Tracker:
         self._neutron = neutron
         self._ports = ports
         self._on_snapshot = on_snapshot
+        # Neutron announces neither a port's status nor every binding.
+        self._metrics = MapMetrics(
+            'ports', interval, ports.get, lambda port: (port.device_id,)
+        )
         self._retry_delay = _FIRST_RETRY
         self._listening = False
         self._new_networks: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -97,6 +102,7 @@ class Tracker:
             self._retry_delay = min(2 * self._retry_delay, _LAST_RETRY)
             raise
         self._retry_delay = _FIRST_RETRY
+        self._metrics.snapshot_ended()
         LOG.info('The map holds %d ports', len(self._ports.ids()))
         self._on_snapshot()
 
@@ -120,8 +126,10 @@ class Tracker:
                 unlisted.discard(port.id)
                 yield port
 
-        self._ports.correct(listed())
+        self._ports.correct(self._metrics.watch(listed()))
         found = self._neutron.ports_by_id(unlisted)
         self._ports.correct(found.values())
         for id in unlisted - found.keys():
-            self._ports.delete(id)
+            if not self._ports.was_deleted(id):
+                self._ports.delete(id)
+                self._metrics.corrected()
