@@ -1,13 +1,14 @@
 """`doctor-manage`: what needs the database and no running service."""
 
 import argparse
+import itertools
 import re
 import sys
 from typing import Any
 
 from oslo_config import cfg
 
-from doctor.cmd import options, startup
+from doctor.cmd import options, purge, startup, upgrade_check
 from doctor.core import migrations
 from doctor.core.database import Database
 from doctor.monitor import tokens
@@ -18,12 +19,20 @@ PROGRAM = 'doctor-manage'
 
 def main() -> None:
     command = cfg.SubCommandOpt('command', title='commands', handler=_declare)
+    argv = _files_first(sys.argv[1:])
+
+    def load() -> cfg.ConfigOpts:
+        return options.load(argv, PROGRAM, [command])
+
+    # To this one, a bad configuration is a finding.
+    if ('upgrade', 'check') in itertools.pairwise(argv):
+        sys.exit(upgrade_check.run(load, as_json='--json' in argv))
     with startup.checked(PROGRAM):
-        conf = options.load(_files_first(sys.argv[1:]), PROGRAM, [command])
+        conf = load()
         # No timeout: a migration may take long.
         db = Database(conf.database.connection, timeout=None)
         try:
-            conf.command.run(db, conf.command)
+            conf.command.run(db, conf)
         except tokens.MonitorError as error:
             sys.exit(f'{PROGRAM}: {error}')
         finally:
@@ -40,27 +49,33 @@ def _files_first(argv: list[str]) -> list[str]:
     return [*(f'--config-file={file}' for file in found.config_file), *rest]
 
 
-def _upgrade(db: Database, args: Any) -> None:
+def _upgrade(db: Database, conf: cfg.ConfigOpts) -> None:
     """bring the schema up to date"""
     migrations.upgrade(db)
-    _version(db, args)
+    _version(db, conf)
 
 
-def _version(db: Database, args: Any) -> None:
+def _version(db: Database, conf: cfg.ConfigOpts) -> None:
     """print the schema's version"""
     print(migrations.version(db) or 'none')
 
 
-def _add(db: Database, args: Any) -> None:
+def _purge(db: Database, conf: cfg.ConfigOpts) -> None:
+    """delete old records; nothing that is open or still owed"""
+    purge.run(db, conf)
+
+
+def _add(db: Database, conf: cfg.ConfigOpts) -> None:
     """register a monitor and print its token"""
     migrations.require_current(db)
+    args = conf.command
     fences, hosts = Fences(args.fences), args.hosts
     print(
         db.write(lambda tx: tokens.add(tx, args.monitor_name, fences, hosts))
     )
 
 
-def _list(db: Database, args: Any) -> None:
+def _list(db: Database, conf: cfg.ConfigOpts) -> None:
     """list the monitors"""
     migrations.require_current(db)
     with db.read() as connection:
@@ -69,11 +84,12 @@ def _list(db: Database, args: Any) -> None:
             print(f'{monitor.name}\tfences={monitor.fences}\thosts={hosts}')
 
 
-def _remove(db: Database, args: Any) -> None:
+def _remove(db: Database, conf: cfg.ConfigOpts) -> None:
     """remove a monitor; its token stops working within a second"""
     migrations.require_current(db)
-    if not db.write(lambda tx: tokens.remove(tx, args.monitor_name)):
-        raise tokens.MonitorError(f'there is no monitor {args.monitor_name}')
+    name = conf.command.monitor_name
+    if not db.write(lambda tx: tokens.remove(tx, name)):
+        raise tokens.MonitorError(f'there is no monitor {name}')
 
 
 def _host_names(text: str) -> list[str]:
@@ -94,9 +110,17 @@ def _declare(commands: Any) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    db = group('db', 'the schema')
+    db = group('db', 'the database')
     action(db, _upgrade)
     action(db, _version)
+    purge.declare(action(db, _purge))
+
+    group('upgrade', 'moving to this release').add_parser(
+        'check',
+        help='say whether this release can take over; exits with 0 if so, 1 '
+        'on a warning, 2 on a failure and 255 on an unexpected error',
+        allow_abbrev=False,
+    ).add_argument('--json', action='store_true', help='print JSON')
 
     monitor = group('monitor', "monitors' tokens")
     action(monitor, _list)

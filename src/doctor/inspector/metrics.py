@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from prometheus_client.core import GaugeMetricFamily, Metric
 
 from doctor.core import metrics
+from doctor.inspector import queries
 from doctor.inspector.actions import store as actions
 from doctor.inspector.bmcs import queries as bmcs
 from doctor.inspector.evacuation.record import UNSETTLED, Stage
@@ -16,10 +17,9 @@ from doctor.inspector.tables import faults
 from doctor.inventory import queries as inventory
 from doctor.inventory.subjects import Scope
 
-_IS_OPEN = faults.c.open_key.is_not(None)
 _OPEN = sa.select(
     faults.c.scope, faults.c.state, faults.c.problem.is_not(None)
-).where(_IS_OPEN)
+).where(faults.c.open_key.is_not(None))
 
 
 def read(connection: sa.Connection) -> Iterator[Metric]:
@@ -33,9 +33,7 @@ def read(connection: sa.Connection) -> Iterator[Metric]:
         {'pause': bool(controls.paused_at), 'brake': bool(controls.braked_at)},
     )
     stage = evacuations.c.stage
-    is_open = evacuations.c.fault_id.in_(
-        sa.select(faults.c.id).where(_IS_OPEN)
-    )
+    is_open = evacuations.c.fault_id.in_(queries.OPEN_IDS)
     yield metrics.gauge(
         'doctor_evacuations',
         'Evacuations that are unfinished, or failed in a fault still open.',

@@ -12,6 +12,7 @@ from doctor.inspector.told import Heard, Telling
 from doctor.inventory.subjects import Scope
 
 FAULTS = sa.select(*(c for c in faults.c if c.name in Fault.__annotations__))
+OPEN_IDS = sa.select(faults.c.id).where(faults.c.open_key.is_not(None))
 _AFFECTED = sa.select(*(c for c in fault_servers.c if c.name != 'fault_id'))
 
 

@@ -12,6 +12,10 @@ from doctor.notifier import fault_events, subscribers
 from doctor.notifier.events import OPERATORS, Event
 from doctor.notifier.tables import DeliveryState, deliveries
 
+FAULTS_BEING_TOLD = sa.select(deliveries.c.fault_id).where(
+    deliveries.c.state == DeliveryState.PENDING
+)
+
 
 class DeliveryView(pydantic.BaseModel):
     """Without the URL, which may hold its owner's secret."""

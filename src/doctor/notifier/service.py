@@ -30,7 +30,7 @@ from doctor.notifier import (
 from doctor.notifier.courier import Courier
 from doctor.notifier.feed import Feed
 from doctor.notifier.guard import Guard
-from doctor.notifier.purging import Purger
+from doctor.notifier.purging import purgers
 from doctor.notifier.sender import Sender
 
 LOG = logging.getLogger(__name__)
@@ -72,4 +72,4 @@ def parts(runtime: Runtime) -> list[Part]:
     inbox = runtime.inbox(NOTIFIER)
     for kind, reader in _READERS.items():
         inbox.plan_on(kind, functools.partial(plan, reader))
-    return [guard, courier, inbox, Feed(runtime, courier), Purger(runtime)]
+    return [guard, courier, inbox, Feed(runtime, courier), *purgers(runtime)]

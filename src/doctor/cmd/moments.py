@@ -1,0 +1,78 @@
+"""A moment in the past, from an age or a date as people type them."""
+
+import contextlib
+import re
+from datetime import UTC, datetime, timedelta
+
+_DAY = 86400
+_SECONDS = {
+    spelling: seconds
+    for seconds, spellings in {
+        1: 's sec secs second seconds',
+        60: 'min mins minute minutes',
+        3600: 'h hr hrs hour hours',
+        _DAY: 'd day days',
+        7 * _DAY: 'w wk wks week weeks',
+        # Rounded up, so that no more is purged than was meant.
+        31 * _DAY: 'mo mos mon month months',
+        366 * _DAY: 'y yr yrs year years',
+    }.items()
+    for spelling in spellings.split()
+}
+_WORDS = {'now': '0d', 'yesterday': '1d'}
+_TERM = re.compile(r'(\d+(?:\.\d+)?)[ -]?([a-z]+) ?')
+_DAYS = ('%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y')
+_DAYS_IN_WORDS = ('%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y')
+_FORMATS = [
+    *(
+        day + time
+        for day in (*_DAYS, *_DAYS_IN_WORDS)
+        for time in ('', ' %H:%M', ' %H:%M:%S')
+    ),
+    '%a %b %d %H:%M:%S %Y',  # what `date -u` prints
+    '%a %d %b %Y %H:%M:%S %z',
+]
+_EXAMPLES = 'write an age such as 90d or "6 months", or a date as 2026-01-31'
+
+
+def moment_before(text: str, now: datetime) -> datetime:
+    """A bare number is days, and a date without a zone is in UTC."""
+    tidy = ' '.join(text.lower().replace(',', ' ').split())
+    try:
+        moment = _date(tidy) or now - _age(tidy)
+        moment = moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError(f'{text!r} is too long ago') from None
+    except ValueError as error:
+        raise ValueError(f'{text!r} {error}') from None
+    if moment > now:
+        raise ValueError(f'{text!r} is in the future')
+    return moment
+
+
+def _date(text: str) -> datetime | None:
+    text = re.sub(r' (utc|gmt)\b', '', text)
+    text = re.sub(r'(?<=\d)(st|nd|rd|th)\b', '', text)
+    found = None
+    with contextlib.suppress(ValueError):
+        found = datetime.fromisoformat(text.upper())
+    for format in _FORMATS:
+        with contextlib.suppress(ValueError):
+            found = found or datetime.strptime(text, format)
+    return found and found.replace(tzinfo=found.tzinfo or UTC)
+
+
+def _age(text: str) -> timedelta:
+    text = _WORDS.get(text, text).removesuffix(' ago').replace(' and ', ' ')
+    text = re.sub(r'^(an?|one) ', '1 ', text)
+    if re.fullmatch(r'\d{1,5}', text):
+        text += 'd'
+    terms = _TERM.findall(text)
+    units = {unit for _, unit in terms}
+    if 'm' in units:
+        raise ValueError('may be minutes or months; write min or months')
+    if re.fullmatch(r'\d\d?[/-]\d\d?[/-]\d+', text):
+        raise ValueError('may have the day or the month first; ' + _EXAMPLES)
+    if not terms or _TERM.sub('', text) or units - _SECONDS.keys():
+        raise ValueError(f'is not understood; {_EXAMPLES}')
+    return timedelta(seconds=sum(float(n) * _SECONDS[u] for n, u in terms))
