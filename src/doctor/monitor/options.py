@@ -10,6 +10,7 @@ OPTIONS: Sections = {
             'keep_reports_for',
             default=30 * 86400,
             min=3600,
+            max=36500 * 86400,
             help='Seconds until a report is purged. Timelines are kept.',
         ),
     ],

@@ -11,11 +11,11 @@ from doctor.core.config import ConfigError
 from doctor.core.database import Database, Transaction
 
 
-def upgrade(db: Database) -> None:
+def upgrade(db: Database, to: str = 'head') -> None:
     def run(tx: Transaction) -> None:
         config = _config()
         config.attributes['connection'] = tx.connection
-        alembic.command.upgrade(config, 'head')
+        alembic.command.upgrade(config, to)
 
     db.write(run)
 
