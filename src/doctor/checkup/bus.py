@@ -14,7 +14,9 @@ def check(conf: cfg.ConfigOpts) -> list[Finding]:
     if conf.transport_url.startswith(local_transport.SCHEME):
         return [ok(CHECK, 'in-process, which suits only `doctor serve`')]
     try:
-        nodes = broker.nodes(conf, 'DEFAULT', 'transport_url')
+        nodes = broker.nodes(
+            conf, 'DEFAULT', 'transport_url', conf.transport_url
+        )
     except ConfigError as error:
         return [misconfigured(CHECK, error)]
     return [_check_node(node) for node in nodes] or [not_rabbit(CHECK)]

@@ -46,4 +46,6 @@ def _value(group: cfg.ConfigOpts, option: str) -> str:
         value = group[option]
     except cfg.Error:  # then it was never sent anywhere
         return ''
+    if isinstance(value, list):
+        return ' '.join(map(str, value))
     return value if isinstance(value, str) else ''

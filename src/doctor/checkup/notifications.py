@@ -4,6 +4,8 @@ Nova shows no settings, and no read makes it send one. So this listens, and
 sets what it hears against what Nova says has changed meanwhile.
 """
 
+import contextlib
+import itertools
 import time
 from datetime import timedelta
 
@@ -13,7 +15,7 @@ from doctor.checkup import bus
 from doctor.checkup.finding import Finding, failed, misconfigured, ok, unknown
 from doctor.core import local_transport
 from doctor.core.config import ConfigError
-from doctor.drivers import broker
+from doctor.drivers import broker, notifications
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova_facts import NovaFacts
 
@@ -38,36 +40,60 @@ _TRY_AGAIN = (
 def check(
     conf: cfg.ConfigOpts, nova: NovaFacts | None, seconds: float
 ) -> Finding:
-    if conf.nova.notification_transport_url.startswith(local_transport.SCHEME):
+    urls = notifications.urls(conf, 'nova')
+    if any(url.startswith(local_transport.SCHEME) for url in urls):
         detail = 'Doctor would listen on its in-process bus'
         return failed(CHECK, detail, f"set {_URL} to Nova's broker")
+    keys = [f'{topic}.info' for topic in conf.nova.notification_topics]
     try:
-        nodes = broker.nodes(conf, 'nova', 'notification_transport_url')
+        with contextlib.ExitStack() as stack:
+            brokers = []
+            for url in urls:
+                found = _overhear(stack, conf, url, keys)
+                if isinstance(found, Finding):
+                    return found
+                brokers.append(found)
+            return _examine(brokers, keys, nova, seconds)
+    except broker.BrokerError as error:
+        return failed(CHECK, f'a broker broke off: {error}', 'check again')
+
+
+def _overhear(
+    stack: contextlib.ExitStack,
+    conf: cfg.ConfigOpts,
+    url: str,
+    keys: list[str],
+) -> broker.Broker | Finding:
+    """On the first of its nodes that answers."""
+    try:
+        nodes = broker.nodes(conf, 'nova', 'notification_transport_url', url)
     except ConfigError as error:
         return misconfigured(CHECK, error)
-    keys = [f'{topic}.info' for topic in conf.nova.notification_topics]
     finding = bus.not_rabbit(CHECK)
     for node in nodes:
         try:
-            with node.connect() as connected:
-                return _examine(connected, keys, nova, seconds)
+            with contextlib.ExitStack() as attempt:
+                connected = attempt.enter_context(node.connect())
+                if not connected.has_exchange(EXCHANGE):
+                    detail = f'Nova has never used {node.address}'
+                    return failed(CHECK, detail, _TURN_ON)
+                if difference := connected.disagreement(EXCHANGE):
+                    return bus.other_settings(CHECK, difference, "Nova's")
+                connected.overhear(EXCHANGE, keys)
+                stack.push(attempt.pop_all())
+                return connected
         except broker.BrokerError as error:
             finding = bus.out_of_reach(CHECK, node, error, _URL)
     return finding
 
 
 def _examine(
-    connected: broker.Broker,
+    brokers: list[broker.Broker],
     keys: list[str],
     nova: NovaFacts | None,
     seconds: float,
 ) -> Finding:
-    if not connected.has_exchange(EXCHANGE):
-        return failed(CHECK, 'Nova has never used this broker', _TURN_ON)
-    if difference := connected.disagreement(EXCHANGE):
-        return bus.other_settings(CHECK, difference, "Nova's")
-    connected.overhear(EXCHANGE, keys)
-    ear = _Ear(connected)
+    ear = _Ear(brokers)
     try:
         changed = _wait_for_change(ear, nova, seconds)
     except CloudError as error:
@@ -92,7 +118,8 @@ def _examine(
             f'{_TURN_ON}; and set [notifications] notify_on_state_change',
         )
     # Whoever sends on a topic first makes the queue of that name.
-    if not ear.others and not any(map(connected.has_queue, keys)):
+    used = any(each.has_queue(key) for each in brokers for key in keys)
+    if not (ear.others or used):
         detail = f'the broker has no trace of {" or ".join(keys) or "a topic"}'
         return failed(CHECK, detail, f'{_TURN_ON}; then {_TRY_AGAIN}')
     why = 'no server changed' if nova else 'Nova could not be asked why'
@@ -101,16 +128,16 @@ def _examine(
 
 
 class _Ear:
-    def __init__(self, connected: broker.Broker) -> None:
+    def __init__(self, brokers: list[broker.Broker]) -> None:
         self.update: str | None = None
         self.others: set[str] = set()
-        self._broker = connected
+        self._brokers = itertools.cycle(brokers)
 
     def listen(self, seconds: float) -> None:
         """For so long, or until an update comes."""
         end = time.monotonic() + seconds
         while not self.update and (left := end - time.monotonic()) > 0:
-            event_type = self._broker.next_event_type(left)
+            event_type = next(self._brokers).next_event_type(min(left, 0.05))
             if event_type in _UPDATES:
                 self.update = event_type
             elif event_type:

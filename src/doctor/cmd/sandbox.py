@@ -1,6 +1,5 @@
 """All of Doctor on a simulated cloud, in one process."""
 
-import configparser
 import contextlib
 import fcntl
 import tempfile
@@ -18,6 +17,7 @@ from doctor.cmd.assembly import SERVICES, Assembly
 from doctor.core.database import Transaction
 from doctor.core.local_transport import SCHEME
 from doctor.core.transport import Transport
+from doctor.drivers.notifications import urls
 from doctor.monitor import tokens
 from doctor.monitor.reports import Fences
 from doctor.simulator import Simulator
@@ -55,7 +55,12 @@ class Sandbox:
             self.simulator = Simulator(
                 hosts,
                 servers_per_host,
-                Transport(conf, 'nova', 'notification_transport_url').oslo,
+                Transport(
+                    conf,
+                    'nova',
+                    'notification_transport_url',
+                    urls(conf, 'nova')[0],
+                ).oslo,
                 state_file=state_dir and self._dir / 'cloud.json',
             )
             stack.enter_context(self.simulator)
@@ -130,14 +135,17 @@ def register_doors(simulator: Simulator, api: str, monitor: str) -> None:
 
 
 def write_settings(path: Path, settings: Settings) -> None:
-    parser = configparser.ConfigParser(interpolation=None)
+    """A list is written as a repeated option."""
+    lines = []
     for section, values in settings.items():
-        # To oslo.config a lone dollar sign starts a variable.
-        parser[section] = {
-            k: str(v).replace('$', '$$') for k, v in values.items()
-        }
-    with path.open('w', encoding='utf-8') as file:
-        parser.write(file)
+        lines.append(f'[{section}]')
+        for option, value in values.items():
+            for each in value if isinstance(value, list) else [value]:
+                # To oslo.config a lone dollar sign starts a variable.
+                text = str(each).replace('$', '$$').replace('\n', '\n\t')
+                lines.append(f'{option} = {text}')
+        lines.append('')
+    path.write_text('\n'.join(lines), encoding='utf-8')
 
 
 @contextlib.contextmanager

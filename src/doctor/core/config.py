@@ -42,7 +42,8 @@ OPTIONS: Sections = {
             'timeout',
             default=5,
             min=1,
-            help='Seconds to wait for a connection or for one statement.',
+            help='Seconds to wait for a connection or for one statement. A '
+            'replica that freezes keeps its locks for as long.',
         ),
     ],
 }

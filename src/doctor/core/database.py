@@ -51,12 +51,18 @@ class Database:
     def __init__(self, url: str, timeout: int | None = 5) -> None:
         self.engine = _create_engine(url, timeout)
         self.is_sqlite = self.engine.dialect.name == 'sqlite'
+        self._reader = self.engine
+        if self.engine.dialect.name == 'postgresql':
+            # A reader may take its time, which no transaction is allowed.
+            self._reader = self.engine.execution_options(
+                isolation_level='AUTOCOMMIT'
+            )
         self._timeout = timeout or -1
         self._sqlite_writer = threading.Lock()
 
     def read(self) -> sa.Connection:
         liveness.show_life()
-        return self.engine.connect()
+        return self._reader.connect()
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` in one transaction, again if it loses a race.
@@ -141,6 +147,7 @@ def _create_engine(text: str, timeout: int | None) -> sa.Engine:
         raise _bad_url(f'its driver is missing; install {extra}') from None
     if engine.dialect.name == 'sqlite':
         sa.event.listen(engine, 'connect', _make_sqlite_durable)
+    sa.event.listen(engine, 'handle_error', _name_outages)
     return engine
 
 
@@ -177,17 +184,48 @@ def _dialect_options(backend: str, timeout: int | None) -> dict[str, Any]:
         'pool_use_lifo': True,
         'pool_recycle': 50,
     }
-    if timeout and backend == 'mysql':
-        options['connect_args'] = dict.fromkeys(
+    arguments_for = _for_mariadb if backend == 'mysql' else _for_postgresql
+    return options | {'connect_args': arguments_for(timeout)}
+
+
+# The server ends a transaction that stands idle for `timeout`. Otherwise a
+# replica that froze in one would keep its locks, and so its work, for ever.
+
+
+def _for_mariadb(timeout: int | None) -> dict[str, Any]:
+    # On Galera, see all that another node has committed.
+    settings = 'wsrep_sync_wait = 7'
+    limits: dict[str, int] = {}
+    if timeout:
+        settings += f', idle_write_transaction_timeout = {timeout}'
+        settings += f', innodb_lock_wait_timeout = {timeout}'
+        limits = dict.fromkeys(
             ('connect_timeout', 'read_timeout', 'write_timeout'), timeout
         )
-    elif timeout:
-        options['connect_args'] = {
-            'connect_timeout': timeout,
-            'tcp_user_timeout': timeout * 1000,
-            'options': f'-c statement_timeout={timeout}s',
-        }
-    return options
+    return {'init_command': f'/*M! SET {settings} */', **limits}
+
+
+def _for_postgresql(timeout: int | None) -> dict[str, Any]:
+    if not timeout:
+        return {}
+    return {
+        'connect_timeout': timeout,
+        'tcp_user_timeout': timeout * 1000,
+        'options': f'-c statement_timeout={timeout}s '
+        f'-c idle_in_transaction_session_timeout={timeout}s',
+    }
+
+
+def _name_outages(context: sa.engine.ExceptionContext) -> Exception | None:
+    """Drivers have several kinds of error for a connection that is lost."""
+    if not context.is_disconnect or not isinstance(
+        context.sqlalchemy_exception,
+        sa.exc.InternalError | sa.exc.InterfaceError,
+    ):
+        return None
+    return sa.exc.OperationalError(
+        None, None, context.original_exception, connection_invalidated=True
+    )
 
 
 def _make_sqlite_durable(connection: Any, _record: object) -> None:

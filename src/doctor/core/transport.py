@@ -11,7 +11,7 @@ from oslo_config import cfg
 from oslo_messaging._drivers import impl_rabbit
 from stevedore.exception import NoMatches
 
-from doctor.core import clock, liveness, local_transport
+from doctor.core import clock, liveness, local_transport, queues
 from doctor.core.config import ConfigError
 from doctor.core.loop import Connector, log_failure
 
@@ -54,29 +54,44 @@ def hosts_in(conf: cfg.ConfigOpts, url: str) -> list[str]:
 
 
 def open_transport(
-    kind: Callable[..., Any], conf: cfg.ConfigOpts, section: str, option: str
+    kind: Callable[..., Any],
+    conf: cfg.ConfigOpts,
+    section: str,
+    option: str,
+    url: str | None = None,
+    on_redeclared: Callable[[], None] = lambda: None,
 ) -> Any:
-    url = (conf if section == 'DEFAULT' else conf[section])[option]
+    """`url` is one of the option's values, if it has several."""
+    if url is None:
+        url = (conf if section == 'DEFAULT' else conf[section])[option]
     try:
-        return kind(conf, url)
+        transport = kind(conf, url)
     except (oslo_messaging.MessagingException, NoMatches, ValueError):
         # oslo's own words would quote the URL, password and all.
         problem = 'not a transport URL such as rabbit://USER:PASS@HOST/'
         raise ConfigError(section, option, problem) from None
+    queues.adapt(transport, on_redeclared)
+    return transport
 
 
 class Transport:
-    """One broker. Nothing connects until it is used."""
+    """One broker. Nothing connects until it is used.
+
+    `on_gap` is called once its listeners hear again, after a time in which
+    they could not.
+    """
 
     def __init__(
         self,
         conf: cfg.ConfigOpts,
         section: str = 'DEFAULT',
         option: str = 'transport_url',
+        url: str | None = None,
+        on_gap: Callable[[], None] = lambda: None,
     ) -> None:
-        self.oslo = open_transport(
-            oslo_messaging.get_notification_transport, conf, section, option
-        )
+        kind = oslo_messaging.get_notification_transport
+        self.oslo = open_transport(kind, conf, section, option, url, on_gap)
+        self.on_gap = on_gap
 
     def send(
         self, exchange: str, topic: str, event_type: str, id: str, payload: Any
@@ -125,13 +140,14 @@ class Listener:
         self._pool = pool
         self._server: Any = None
         self._connected = threading.Event()
-        self._stopped = False
+        self._is_late = self._stopped = False
         self._name = f'listening on exchange {exchange}'
         self._connector = Connector(self._name, self._connect, interval=2)
 
     def start(self) -> None:
         self._connector.start()
         if not self._connected.wait(2):
+            self._is_late = True
             LOG.warning('Not yet %s; still trying', self._name)
 
     def stop(self) -> None:
@@ -172,6 +188,8 @@ class Listener:
         server.start(override_pool_size=1)
         self._server = server
         self._connected.set()
+        if self._is_late:
+            self._transport.on_gap()
 
     def _disconnect(self) -> None:
         self._connector.stop()

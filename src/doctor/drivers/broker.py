@@ -52,13 +52,14 @@ class Node(NamedTuple):
             raise BrokerError(str(error) or type(error).__name__) from error
 
 
-def nodes(conf: cfg.ConfigOpts, section: str, option: str) -> list[Node]:
-    """None if the transport is not RabbitMQ."""
-    driver = Transport(conf, section, option).oslo._driver
+def nodes(
+    conf: cfg.ConfigOpts, section: str, option: str, text: str
+) -> list[Node]:
+    """Those of a URL in the option. None if it is not RabbitMQ's."""
+    driver = Transport(conf, section, option, text).oslo._driver
     if not isinstance(driver, impl_rabbit.RabbitDriver):
         return []
     url = driver._url
-    text = (conf if section == 'DEFAULT' else conf[section])[option]
     # Otherwise a part of the password would be taken for a host.
     if not url.hosts or (
         '@' in text and not all(h.username for h in url.hosts)

@@ -1,20 +1,25 @@
 """Listening to the notifications of Nova or Neutron."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 
 from oslo_config import cfg
 
 from doctor.core.config import Sections
 from doctor.core.transport import Listener, Notification, Transport
 
+# Seconds from the end of a gap until all its queues are back, for one resync.
+SETTLING = 0.5
+_URL = 'notification_transport_url'
+
 
 def _options(service: str, topics: list[str], help: str) -> list[cfg.Opt]:
     return [
-        cfg.StrOpt(
-            'notification_transport_url',
-            default='$transport_url',
+        cfg.MultiStrOpt(
+            _URL,
+            default=['$transport_url'],
             secret=True,
-            help=f'The broker to which {service} sends its notifications.',
+            help=f'The broker to which {service} sends its notifications. '
+            'Repeat the option for each one, as for cells with their own.',
         ),
         cfg.ListOpt('notification_topics', default=topics, help=help),
     ]
@@ -30,19 +35,42 @@ OPTIONS: Sections = {
 }
 
 
-def listener(
-    conf: cfg.ConfigOpts,
-    service: str,
-    pool: str,
-    handle: Callable[[Notification], None],
-    priorities: Iterable[str] = ('info',),
-) -> Listener:
-    """A pool is a queue of its own, so it takes nothing from Ceilometer."""
-    return Listener(
-        Transport(conf, service, 'notification_transport_url'),
-        service,  # its exchange
-        conf[service].notification_topics,
-        handle,
-        pool,
-        priorities,
-    )
+def urls(conf: cfg.ConfigOpts, service: str) -> list[str]:
+    given = [url for url in conf[service][_URL] if url]
+    return list(dict.fromkeys(given or [conf.transport_url]))
+
+
+class Listeners:
+    """One on each of a service's brokers, calling `handle` side by side.
+
+    A pool is a queue of its own, so it takes nothing from Ceilometer.
+    """
+
+    def __init__(
+        self,
+        conf: cfg.ConfigOpts,
+        service: str,
+        pool: str,
+        handle: Callable[[Notification], None],
+        priorities: Collection[str] = ('info',),
+        on_gap: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._listeners = [
+            Listener(
+                Transport(conf, service, _URL, url, on_gap),
+                service,  # its exchange
+                conf[service].notification_topics,
+                handle,
+                pool,
+                priorities,
+            )
+            for url in urls(conf, service)
+        ]
+
+    def start(self) -> None:
+        for listener in self._listeners:
+            listener.start()
+
+    def stop(self) -> None:
+        for listener in self._listeners:
+            listener.stop()

@@ -65,7 +65,9 @@ class AddressFinder:
 def _infrastructure(runtime: Runtime) -> set[str]:
     """The machines of the database and the brokers."""
     conf = runtime.conf
-    urls = [conf[s].notification_transport_url for s in notifications.OPTIONS]
+    urls = [
+        u for s in notifications.OPTIONS for u in notifications.urls(conf, s)
+    ]
     hosts = {runtime.db.engine.url.host}
     for url in (
         conf.transport_url,

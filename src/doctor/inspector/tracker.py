@@ -47,16 +47,23 @@ class Tracker:
         self._seen_hosts: set[str | None] = {None}
         self._hosts_loaded = threading.Event()
         self._servers_loaded = threading.Event()
+        self._snapshots = Loop(
+            'snapshot', self._snapshot, conf.inspector.snapshot_interval
+        )
         # Every replica has a map, so each needs every notification.
-        self._listener = notifications.listener(
-            conf, 'nova', f'doctor-inspector.{conf.host}', self._hear
+        self._listener = notifications.Listeners(
+            conf,
+            'nova',
+            f'doctor-inspector.{conf.host}',
+            self._hear,
+            on_gap=lambda: self._snapshots.wake(notifications.SETTLING),
         )
         self._host_reader = Loop(
             'listing hosts', self._read_hosts, _HOSTS_INTERVAL
         )
         self._loops = [
             self._host_reader,
-            Loop('snapshot', self._snapshot, conf.inspector.snapshot_interval),
+            self._snapshots,
             Loop('saving the map', self._save, interval=0.25),
         ]
 
@@ -64,7 +71,8 @@ class Tracker:
         """Return once there is a map to work from."""
         with self._db.read() as connection:
             self._servers.restore(queries.servers(connection))
-        patience = _PATIENCE if len(self._servers) else None
+            has_map = len(self._servers) or queries.hosts(connection)
+        patience = _PATIENCE if has_map else None
         # Listening comes first, so that no change falls between the two.
         self._listener.start()
         for loop in self._loops:

@@ -38,7 +38,7 @@ class Feed:
         self._stopping = threading.Event()
         # Replicas share a pool, as each notification is to be evaluated once.
         self._listeners = [
-            notifications.listener(
+            notifications.Listeners(
                 runtime.conf,
                 service,
                 f'doctor-notifier.{service}',

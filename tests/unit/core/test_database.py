@@ -104,3 +104,27 @@ def test_a_write_outlives_a_connection_that_was_cut(db, database_url):
     db.write(lambda tx: add(tx, 'a'))
 
     assert stored(db) == ['a']
+
+
+@pytest.mark.parametrize(
+    'database_url', ['mysql', 'postgresql'], indirect=True
+)
+def test_a_writer_that_freezes_loses_its_locks_and_commits_nothing(
+    db, database_url
+):
+    db.write(lambda tx: add(tx, 'a'))
+    frozen, rival = Database(database_url, 1), Database(database_url, 60)
+
+    def rename(tx, name):
+        tx.changes(leases.update().filter_by(name='a').values(name=name))
+
+    def freeze(tx):
+        rename(tx, 'frozen')
+        rival.write(lambda tx: rename(tx, 'rival'))
+
+    with pytest.raises(sa.exc.OperationalError):
+        frozen.write(freeze)
+
+    assert stored(db) == ['rival']
+    frozen.close()
+    rival.close()

@@ -41,11 +41,15 @@ class Tracker:
         self._retry_delay = _FIRST_RETRY
         self._listening = False
         self._new_networks: queue.SimpleQueue[str] = queue.SimpleQueue()
-        # Every replica has a map, so each needs every notification.
-        self._listener = notifications.listener(
-            conf, 'neutron', f'doctor-inspector-ports.{conf.host}', self._hear
-        )
         self._snapshots = Loop('listing ports', self._snapshot, interval)
+        # Every replica has a map, so each needs every notification.
+        self._listener = notifications.Listeners(
+            conf,
+            'neutron',
+            f'doctor-inspector-ports.{conf.host}',
+            self._hear,
+            on_gap=lambda: self._snapshots.wake(notifications.SETTLING),
+        )
         self._network_reader = Loop(
             'reading new networks', self._read_networks, interval
         )

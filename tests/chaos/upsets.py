@@ -1,0 +1,55 @@
+"""Killing and freezing, one upset after another."""
+
+import random
+import time
+from typing import NamedTuple
+
+from doctor.cmd.assembly import SERVICES
+from tests.chaos.cluster import SIDES
+
+KINDS = ('kill', 'freeze', 'broker', 'database')
+# Past the 10 s that a takeover may need, so that it must be the peer's work.
+_AWAY = {'kill': 11, 'freeze': 11, 'broker': 3, 'database': 3}
+_CALM = 4
+
+
+class Upset(NamedTuple):
+    kind: str
+    began: float
+    ended: float
+
+
+class Upsets:
+    def __init__(self, cluster, broker, database, seed):
+        self.log = []
+        self._cluster = cluster
+        self._servers = {'broker': broker, 'database': database}
+        self._dice = random.Random(seed)
+
+    def make(self, kinds, is_over):
+        """Each kind comes once in a round. None is left half done."""
+        while kinds:
+            for kind in self._dice.sample(kinds, len(kinds)):
+                if is_over.wait(self._dice.uniform(0.5, 1) * _CALM):
+                    return
+                began = time.monotonic()
+                self._upset(kind)
+                self.log.append(Upset(kind, began, time.monotonic()))
+
+    def _upset(self, kind):
+        cluster = self._cluster
+        if server := self._servers.get(kind):
+            server.kill()
+            time.sleep(_AWAY[kind])
+            server.start()
+            return
+        victims = [
+            f'{name}.{self._dice.choice(SIDES)}'
+            for name in SERVICES
+            if self._dice.random() < 0.75
+        ] or ['inspector.1']
+        for victim in victims:
+            (cluster.kill if kind == 'kill' else cluster.freeze)(victim)
+        time.sleep(_AWAY[kind])
+        for victim in victims:  # in turn, which leaves the others a processor
+            (cluster.start if kind == 'kill' else cluster.thaw)(victim)
