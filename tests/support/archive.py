@@ -68,7 +68,9 @@ class Archive:
 
     @classmethod
     def read(cls, path, world=None):
-        return cls(path.read_text('utf-8'), addresses_of(world) if world else {})
+        return cls(
+            path.read_text('utf-8'), addresses_of(world) if world else {}
+        )
 
     def load(self, db, earlier_by=timedelta()):
         """Into a database that has the archive's schema, or none."""

@@ -36,7 +36,7 @@ def _empty_sqlite():
 class Deployment:
     """A replica is named like its service, or as `inspector.2`."""
 
-    def __init__(self, folder, database_url, transport_url):
+    def __init__(self, folder, database_url, transport_url, schema=True):
         self.folder = folder
         self.transport_url = transport_url
         self.db = Database(database_url)
@@ -54,9 +54,9 @@ class Deployment:
             f'http://127.0.0.1:{self.settings["monitor"]["bind_port"]}'
         )
         self.running = {}
-        if self.db.is_sqlite:
+        if schema and self.db.is_sqlite:
             Path(self.db.engine.url.database).write_bytes(_empty_sqlite())
-        else:
+        elif schema:
             migrations.upgrade(self.db)
 
     def __enter__(self):

@@ -61,8 +61,11 @@ class World(contextlib.ExitStack):
         register_doors(self.sim, doctor.api, doctor.monitor)
         doctor.configure(**settings_for(self.sim))
         doctor.configure(inspector={'poll_interval': 0.05, 'quiet_period': 0})
-        self.token = doctor.add_monitor('watch')
+        self.token = self._register_monitor()
         self.operator = Client(self.login('admin'))
+
+    def _register_monitor(self):
+        return self.doctor.add_monitor('watch')
 
     @functools.cache  # noqa: B019
     def login(self, name):

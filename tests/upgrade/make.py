@@ -6,7 +6,6 @@ import tempfile
 import uuid
 from pathlib import Path
 
-
 from doctor.core import clock, leases, migrations
 from tests.support import archive
 from tests.support.deployment import Threads
@@ -54,7 +53,9 @@ def main():
             'made_at': clock.now().isoformat(),
             'monitor_token': world.token,
         }
-        tables = world.doctor.db.write(lambda tx: [*archive.dump(tx.connection)])
+        tables = world.doctor.db.write(
+            lambda tx: [*archive.dump(tx.connection)]
+        )
         text = _as_text([heading, *tables], world)
     rows = archive.Archive(text).rows
     if empty := [name for name in rows if not rows[name]]:
@@ -71,7 +72,10 @@ def _world(folder):
 
 
 def _answers(text, world):
-    made, db = archive.Archive(text, archive.addresses_of(world)), world.doctor.db
+    made, db = (
+        archive.Archive(text, archive.addresses_of(world)),
+        world.doctor.db,
+    )
     made.load(db)
 
     def has_lapsed():

@@ -91,7 +91,9 @@ def _lose_links(world):
         ('compute4', 'up', 'ports_restored'),
         ('compute5', 'down', 'ports_marked'),
     ):
-        world.say('network.link.down', status, hostname=host, physnet='physnet1')
+        world.say(
+            'network.link.down', status, hostname=host, physnet='physnet1'
+        )
         wait_until(lambda h=host, s=step: s in steps_of(world.fault(h)))
     port = world.cloud.server(world.ids('compute7')[0]).port.id
     world.operator.set_data_plane(port, 'up', WORDS)
@@ -119,9 +121,13 @@ def _deploy_nodes(world):
 
 
 def _lose_a_host_for_good(world):
-    world.receiver.answer = lambda hook: 503 if 'tenant-b' in hook.path else 200
+    world.receiver.answer = lambda hook: (
+        503 if 'tenant-b' in hook.path else 200
+    )
     recovery.crash(world, 'compute8')
-    wait_until(lambda: 'accepted' in recovery.stages(world, 'compute8').values())
+    wait_until(
+        lambda: 'accepted' in recovery.stages(world, 'compute8').values()
+    )
 
 
 def _provision(world):
@@ -133,4 +139,6 @@ def _provision(world):
     operator.provisioning_complete('volume-1', 'volume', 'zoning')
     # Agents call by RPC, which the in-process bus does not carry.
     calls = AgentCalls(world.doctor.db, desk=None)
-    calls.register_agent({}, entity='L2', host='compute1', vnic_types=['normal'])
+    calls.register_agent(
+        {}, entity='L2', host='compute1', vnic_types=['normal']
+    )

@@ -1,0 +1,41 @@
+"""What any release has stored opens whole in this one."""
+
+import pytest
+
+from doctor.core import migrations
+from tests.support import archive
+from tests.support.waiting import wait_until
+from tests.upgrade.restored import Restored
+
+
+def as_far_as(old, new):
+    """`new`, without the fields that it has gained."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {k: as_far_as(old[k], new[k]) for k in old.keys() & new.keys()}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(as_far_as, old, new), *new[len(old) :]]
+    return new
+
+
+def test_todays_schema_is_archived():
+    assert archive.PATHS[-1].stem == migrations.versions()[0]
+
+
+@pytest.mark.parametrize('path', archive.PATHS, ids=lambda path: path.stem)
+def test_it_answers_as_it_did_and_goes_on(path, database_url, tmp_path):
+    with Restored(tmp_path, database_url, path) as world:
+        old = world.archive
+        world.upgrade()
+        assert world.counts() == {n: len(old.rows[n]) for n in old.rows}
+
+        world.doctor.configure(**archive.KEEP_ALL)
+        world.doctor.start('api')
+        for (user, route), answer in old.answers.items():
+            now = world.call(user, 'GET', route).json()
+            assert as_far_as(answer, now) == answer, route
+
+        # A report and a delivery were waiting, and the monitor's token holds.
+        world.doctor.start('monitor', 'inspector', 'notifier')
+        world.wait_for_fault('compute2', 'awaiting_fence')
+        wait_until(lambda: world.receiver.at('/tenant-b'), 'the delivery')
+        assert world.report('compute2', 'up')['outcome'] == 'accepted'
