@@ -24,7 +24,7 @@ def no_name_resolves(monkeypatch):
     resolve = socket.getaddrinfo
 
     def only_loopback(host, *arguments, **options):
-        if host != '127.0.0.1':
+        if host not in ('127.0.0.1', None):
             raise socket.gaierror(socket.EAI_NONAME, 'unknown name')
         return resolve(host, *arguments, **options)
 
@@ -32,34 +32,29 @@ def no_name_resolves(monkeypatch):
 
 
 def known_ids(world):
-    """By route and parameter, so that requests get past the 404."""
+    """By parameter, so that requests get past the 404."""
     alarm = world.subscribe('admin')['alarm_id']
     world.subscribe('tenant-a')
     domain = world.operator.create_domain('rack', hosts=['compute2'])
     recovery.crash(world, 'compute1')
     fault = world.wait_until_marked('compute1')
     return {
-        '/v2/alarms/': alarm,
-        '/v1/alarms/': alarm,
-        '/v1/deliveries/': fault['deliveries'][0]['id'],
-        '/v1/domains/': domain['id'],
-        '/v1/faults/': fault['id'],
-        '/v1/hosts/': 'compute1',
-        '/v1/maintenance/': Run(world, 'compute3').id,
-        '/v1/ports/': world.cloud.servers('compute2')[0].port.id,
+        'alarm_id': alarm,
+        'delivery_id': fault['deliveries'][0]['id'],
+        'domain': domain['id'],
+        'fault_id': fault['id'],
+        'host': 'compute1',
+        'port_id': world.cloud.servers('compute2')[0].port.id,
+        'session_id': Run(world, 'compute3').id,
     }
 
 
-def fuzz(world, folder, door, token, ids):
+def fuzz(folder, door, token, ids):
     config = ''.join(
-        f'[dictionaries.d{n}]\nvalues = ["{id}"]\n'
-        f'[[operations]]\ninclude-path-regex = "^{prefix}"\n'
-        + ''.join(
-            f'parameters."path.{name}" = '
-            f'{{dictionary = "d{n}", probability = 0.7}}\n'
-            for name in ('id', 'alarm_id', 'host', 'session_id')
-        )
-        for n, (prefix, id) in enumerate(ids.items())
+        f'dictionaries.{name}.values = ["{id}"]\n'
+        f'parameters."path.{name}" = '
+        f'{{dictionary = "{name}", probability = 0.7}}\n'
+        for name, id in ids.items()
     )
     (folder / 'schemathesis.toml').write_text(config)
     done = subprocess.run(
@@ -90,5 +85,5 @@ def test_no_request_breaks_a_door(make_world, database, tmp_path):
     doctor, ids = world.doctor, known_ids(world)
     doctor.stop('notifier')  # so that no webhook is sent
 
-    fuzz(world, tmp_path, doctor.monitor, world.token, {})
-    fuzz(world, tmp_path, doctor.api, world.login('admin').get_token(), ids)
+    fuzz(tmp_path, doctor.monitor, world.token, {})
+    fuzz(tmp_path, doctor.api, world.login('admin').get_token(), ids)
