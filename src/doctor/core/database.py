@@ -147,6 +147,8 @@ def _create_engine(text: str, timeout: int | None) -> sa.Engine:
         raise _bad_url(f'its driver is missing; install {extra}') from None
     if engine.dialect.name == 'sqlite':
         sa.event.listen(engine, 'connect', _make_sqlite_durable)
+    elif engine.dialect.name == 'mysql':
+        sa.event.listen(engine, 'do_connect', _connect_to_mariadb)
     sa.event.listen(engine, 'handle_error', _name_outages)
     return engine
 
@@ -226,6 +228,14 @@ def _name_outages(context: sa.engine.ExceptionContext) -> Exception | None:
     return sa.exc.OperationalError(
         None, None, context.original_exception, connection_invalidated=True
     )
+
+
+def _connect_to_mariadb(
+    _dialect: object, _record: object, _args: object, options: dict[str, Any]
+) -> object:
+    from doctor.core import mariadb  # its driver is an extra
+
+    return mariadb.Connection(**options)
 
 
 def _make_sqlite_durable(connection: Any, _record: object) -> None:

@@ -1,3 +1,4 @@
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
@@ -11,6 +12,7 @@ from doctor.core import migrations, schema
 from doctor.core.config import ConfigError
 from doctor.core.database import Database
 from doctor.core.leases import leases
+from tests.support import servers
 
 NOON = datetime(2030, 1, 1, 12, 0, 0, 123456, UTC)
 
@@ -128,3 +130,20 @@ def test_a_writer_that_freezes_loses_its_locks_and_commits_nothing(
     assert stored(db) == ['rival']
     frozen.close()
     rival.close()
+
+
+def test_a_connection_to_mariadb_reads_no_public_authorities(monkeypatch):
+    monkeypatch.delattr(ssl.SSLContext, 'load_default_certs')
+    db = Database(servers.url_of('mysql'))
+
+    with db.read() as connection:
+        assert connection.scalar(sa.select(1)) == 1
+    db.close()
+
+
+def test_tls_options_in_a_mariadb_url_are_heeded(tmp_path):
+    url = sa.make_url(servers.url_of('mysql'))
+    url = url.update_query_dict({'ssl_ca': str(tmp_path / 'missing.pem')})
+
+    with pytest.raises(FileNotFoundError):
+        Database(url.render_as_string(False)).read()

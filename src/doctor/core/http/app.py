@@ -1,5 +1,6 @@
 """A door: routes as a WSGI application, with errors answered in one place."""
 
+import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -42,7 +43,6 @@ def create(
         app.add_url_rule(
             route.path, name, route.respond, methods=[route.method]
         )
-    description = openapi.document(door, routes)
     health = runtime.health
     snapshot = metrics.Snapshot(runtime.db, health, readers)
     sources = [prometheus_client.REGISTRY, snapshot]
@@ -50,8 +50,9 @@ def create(
     app.after_request(tracing.end)
 
     @app.get('/openapi.json')
+    @functools.cache  # drawn when first asked for, since that is slow
     def describe() -> dict[str, Any]:
-        return description
+        return openapi.document(door, routes)
 
     @app.get('/healthcheck')
     def check_health() -> dict[str, str]:
