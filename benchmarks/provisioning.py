@@ -72,7 +72,9 @@ def measure(args, folder):
             done.result()
         complete = time.monotonic()
         assert count(world, objects.c.status == 'ACTIVE') == len(ids)
-        wait_until(lambda: not neutron.held_port_ids({}), 'releases', 300)
+        wait_until(
+            lambda: not neutron.held_port_ids({}), 'releases', 300, 0.004
+        )
         world.wait_for_messages()
         return complete - start, time.monotonic() - start
 

@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def pytest_collection_modifyitems(items):
         in_a_cluster = 'make_cluster' in item.fixturenames
         group = 'cluster' if in_a_cluster else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_collection_finish():
+    """What is imported by now stays, so no collection need walk it."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(params=servers.DATABASES)

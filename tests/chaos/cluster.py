@@ -7,7 +7,7 @@ import requests
 
 from doctor.cmd.assembly import SERVICES
 from tests.support import servers
-from tests.support.deployment import Processes
+from tests.support.forks import Forks
 from tests.support.waiting import wait_until
 
 SIDES = (1, 2)
@@ -16,7 +16,7 @@ SIDES = (1, 2)
 PATIENCE = 120
 
 
-class Cluster(Processes):
+class Cluster(Forks):
     """On Galera, each side has a node of its own."""
 
     def __init__(self, folder, database_urls, transport_url):

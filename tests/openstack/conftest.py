@@ -11,7 +11,8 @@ from keystoneauth1.session import Session
 from doctor import client
 from tests.contract.clouds import LabCloud
 from tests.lab.labtool import api, deploy, servers, settings
-from tests.support.deployment import BIN, Processes
+from tests.support.deployment import BIN
+from tests.support.forks import Forks
 from tests.support.servers import scratch_database
 from tests.support.waiting import wait_until
 
@@ -122,7 +123,7 @@ def lab(tmp_path):
     before = {server['id'] for server in servers.list_servers(admin)}
     with (
         scratch_database(deploy.DATABASE_URL) as database_url,
-        Processes(tmp_path, database_url, settings.TRANSPORT_URL) as doctor,
+        Forks(tmp_path, database_url, settings.TRANSPORT_URL) as doctor,
         in_the_catalog(admin, doctor),
     ):
         yield Lab(doctor)

@@ -15,7 +15,7 @@ from keystoneauth1.session import Session
 from doctor.client import Client
 from tests.contract.clouds import LabCloud
 from tests.lab.labtool import api, deploy, processes, settings
-from tests.support.deployment import Processes
+from tests.support.forks import Forks
 from tests.support.ironic import Machine
 from tests.support.nodes import SERVICES
 from tests.support.servers import scratch_database
@@ -30,7 +30,7 @@ def doctor(tmp_path_factory):
     account = {'auth_type': 'password', **LabCloud().credentials('doctor')}
     with (
         scratch_database(deploy.DATABASE_URL) as database_url,
-        Processes(folder, database_url, settings.TRANSPORT_URL) as doctor,
+        Forks(folder, database_url, settings.TRANSPORT_URL) as doctor,
     ):
         doctor.configure(
             service_credentials=account,

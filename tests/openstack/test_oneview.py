@@ -18,7 +18,8 @@ from doctor.provisioning.oneview.checks import REASON
 from tests.contract.clouds import LabCloud
 from tests.lab.labtool import api, deploy, processes, settings
 from tests.support import waiting
-from tests.support.deployment import BIN, Processes
+from tests.support.deployment import BIN
+from tests.support.forks import Forks
 from tests.support.oneview import OneView
 from tests.support.ramdisk import Ramdisk
 from tests.support.servers import scratch_database
@@ -76,7 +77,7 @@ def doctor(tmp_path_factory, oneview):
             """
         ),
         scratch_database(deploy.DATABASE_URL) as database_url,
-        Processes(folder, database_url, settings.TRANSPORT_URL) as doctor,
+        Forks(folder, database_url, settings.TRANSPORT_URL) as doctor,
     ):
         account = {'auth_type': 'password', **LabCloud().credentials('doctor')}
         doctor.configure(

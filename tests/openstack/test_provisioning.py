@@ -14,7 +14,7 @@ from doctor.client.rpc import RpcClient
 from tests.contract.clouds import LabCloud
 from tests.lab.labtool import api, deploy, processes, settings
 from tests.support.agent import Agent
-from tests.support.deployment import Processes
+from tests.support.forks import Forks
 from tests.support.servers import delete_queues, scratch_database
 from tests.support.waiting import wait_until
 
@@ -114,7 +114,7 @@ def site(tmp_path_factory):
     account = {'auth_type': 'password', **LOGIN}
     with (
         scratch_database(deploy.DATABASE_URL) as database_url,
-        Processes(folder, database_url, settings.TRANSPORT_URL) as doctor,
+        Forks(folder, database_url, settings.TRANSPORT_URL) as doctor,
         contextlib.ExitStack() as cleanup,
     ):
         site = Site(doctor, cleanup)

@@ -1,11 +1,19 @@
 import contextlib
+import os
 import uuid
 
 import pytest
 
 from tests.support import servers
-from tests.support.deployment import Processes, Threads
+from tests.support.deployment import Threads
+from tests.support.forks import Forks
 from tests.support.world import World
+
+
+@pytest.fixture(autouse=True)
+def no_public_authorities(monkeypatch):
+    """They take long to read, and vouch for nothing on loopback."""
+    monkeypatch.setenv('SSL_CERT_FILE', os.devnull)
 
 
 @pytest.fixture
@@ -45,7 +53,7 @@ def make_cluster(tmp_path):
     """Services as processes, on RabbitMQ. Nothing is started."""
     with contextlib.ExitStack() as stack:
 
-        def make(database='mysql', deployment=Processes, **cloud):
+        def make(database='mysql', deployment=Forks, **cloud):
             broker = servers.url_of('rabbitmq')
             url = stack.enter_context(servers.database(database, tmp_path))
             doctor = deployment(tmp_path, url, broker)

@@ -34,6 +34,7 @@ def assert_all_heard(world, host):
 @pytest.mark.parametrize('database', ['mysql', 'postgresql'])
 def test_killing_any_service_loses_no_alarm(make_cluster, database):
     world = make_cluster(database, hosts=4)
+    world.doctor.configure(actions={'max_hosts_down': 4, 'max_share_down': 1})
     world.doctor.start()
     world.subscribe('tenant-a')
 

@@ -1,19 +1,25 @@
-"""Services as processes that start at once, for tests that kill many.
+"""Services as processes that start at once.
 
 Each is forked from one that has imported Doctor and done nothing else.
 """
 
 import multiprocessing.context
 import os
+import sys
 
 from doctor.cmd import services
+from doctor.cmd.assembly import SERVICES
 from tests.support.deployment import Processes
 
 _PRELOADED = [
-    services.__name__,
+    __name__,
+    'keystoneauth1.loading._plugins.identity.generic',
     'novaclient.v2.client',
     'oslo_messaging._drivers.impl_rabbit',
+    'psycopg',
     'pymysql',
+    'sqlalchemy.dialects.mysql',
+    'sqlalchemy.dialects.postgresql',
 ]
 
 
@@ -31,16 +37,22 @@ class _Fork(multiprocessing.context.ForkServerProcess):
         os.kill(self.pid, number)
 
 
+def _serve(service, config_file, log_file):
+    with log_file.open('a') as log:
+        for stream in sys.stdout, sys.stderr:
+            os.dup2(log.fileno(), stream.fileno())
+    argv = [f'--config-file={config_file}']
+    if service == 'serve':
+        services.serve('doctor', SERVICES, argv)
+    else:
+        services.serve(f'doctor-{service}', [service], argv)
+
+
 class Forks(Processes):
     def _launch(self, replica):
         multiprocessing.set_forkserver_preload(_PRELOADED)
         service = replica.partition('.')[0]
-        self.configure(DEFAULT={'use_stderr': False})
-        argv = [
-            f'--config-file={self.config_file(replica)}',
-            f'--log-file={self.folder / replica}.log',
-        ]
-        arguments = f'doctor-{service}', [service], argv
-        process = _Fork(target=services.serve, args=arguments)
+        files = self.config_file(replica), self.folder / f'{replica}.log'
+        process = _Fork(target=_serve, args=(service, *files))
         process.start()
         return process

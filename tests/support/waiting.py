@@ -5,9 +5,11 @@ import time
 
 def wait_until(check, what='', timeout=30, pause=0.02):
     """Call `check` until it returns something true, and return that."""
-    deadline = time.monotonic() + timeout
+    start = time.monotonic()
     while not (result := check()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - start
+        if waited > timeout:
             raise AssertionError(f'waited {timeout} s for {what or check}')
-        time.sleep(pause)
+        # Asking often would slow what is waited for, on a busy machine most.
+        time.sleep(max(pause, min(waited / 5, 25 * pause)))
     return result

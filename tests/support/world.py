@@ -60,7 +60,7 @@ class World(contextlib.ExitStack):
         self.enter_context(doctor)
         register_doors(self.sim, doctor.api, doctor.monitor)
         doctor.configure(**settings_for(self.sim))
-        doctor.configure(inspector={'poll_interval': 0.05, 'quiet_period': 0})
+        doctor.configure(inspector={'poll_interval': 0.1, 'quiet_period': 0})
         self.token = self._register_monitor()
         self.operator = Client(self.login('admin'))
 

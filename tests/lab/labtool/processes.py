@@ -36,6 +36,7 @@ ENV = {
     'XDG_CACHE_HOME': DATA / 'cache',
     'PYTHONPATH': SOURCE / 'plugins',
     'PYTHONDONTWRITEBYTECODE': '1',
+    'SSL_CERT_FILE': os.devnull,  # PyMySQL reads it for every connection
     'OS_NOVA_CONFIG_FILES': f'{VENV}/etc/nova/api-paste.ini;nova.conf',
     'OS_NEUTRON_CONFIG_FILES': 'neutron.conf',
     'OS_NOVA_DISABLE_EVENTLET_PATCHING': '1',

@@ -2,13 +2,12 @@
 
 from doctor.core.leases import leases
 from doctor.maintenance.window import UNDER_WAY
-from tests.support.forks import Forks
 from tests.support.maintenance import Run, hear, service_writes, states_of
 from tests.support.waiting import wait_until
 
 
 def test_sessions_end_rightly_despite_a_kill_at_each_state(make_cluster):
-    world = make_cluster(deployment=Forks, hosts=4, servers_per_host=2)
+    world = make_cluster(hosts=4, servers_per_host=2)
     doctor, cloud = world.doctor, world.cloud
     doctor.start('notifier', 'api', 'monitor', 'inspector')
     heard = hear(world, 'tenant-a')

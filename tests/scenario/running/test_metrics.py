@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from doctor.core.http.status_port import PORTS
 from tests.support import recovery, senders, servers
+from tests.support.deployment import Processes
 from tests.support.waiting import wait_until
 from tests.support.world import event
 
@@ -68,7 +69,7 @@ def scrape(url):
 
 
 def test_each_service_tells_its_part_of_a_failure(make_cluster):
-    world = make_cluster()
+    world = make_cluster(deployment=Processes)
     ports = {service: servers.free_port() for service in PORTS}
     urls = {name: f'http://127.0.0.1:{port}' for name, port in ports.items()}
     urls |= {'api': world.doctor.api, 'monitor': world.doctor.monitor}
