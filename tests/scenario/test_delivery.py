@@ -168,7 +168,7 @@ def test_a_delivery_fails_visibly_and_lets_the_next_go(idle, server, caplog):
     assert (ok['state'], failed['state']) == ('delivered', 'failed')
     assert failed['last_error'] == 'the receiver answered 500'
     assert 'doctor_deliveries{state="failed"} 1.0' in metrics(world)
-    assert f'Delivery {failed["id"]} has failed' in caplog.text
+    assert f'{failed["id"]} of fault {failed["fault_id"]} has' in caplog.text
 
 
 @pytest.mark.parametrize('method', ['DELETE', 'PUT'])
@@ -229,19 +229,25 @@ def test_what_is_old_and_finished_is_purged(make_world, database):
     world.doctor.start()
     alarm = world.subscribe('tenant-a')
     world.subscribe('tenant-b')
-    world.receiver.answer = lambda w: 200 if w.path == '/tenant-a' else 500
+    world.receiver.answer = lambda w: 200 if 'tenant-a' in w.path else 500
     history = f'/v2/alarms/{alarm["alarm_id"]}/history'
 
     world.report('compute1')
 
     world.receiver.wait_for(2, '/tenant-a')
-    wait_until(lambda: not world.client('tenant-a').deliveries())
     wait_until(lambda: not world.call('tenant-a', 'GET', history).json())
-    pending = {d['id'] for d in world.client('tenant-b').deliveries()}
+    assert world.state_of(alarm) == 'alarm'
+    assert len(world.client('tenant-a').deliveries()) == 2  # the fault is open
+
+    world.report('compute1', 'up')
+
+    world.receiver.wait_for(2, '/tenant-a/ok')
+    wait_until(lambda: not world.client('tenant-a').deliveries())
+    pending = world.client('tenant-b').deliveries()
     with world.doctor.db.read() as connection:
         logged = connection.scalars(sa.select(tables.attempts.c.delivery_id))
-        assert set(logged) == pending
-    assert (len(pending), world.state_of(alarm)) == (2, 'alarm')
+        assert set(logged) == {d['id'] for d in pending if d['attempts']}
+    assert len(pending) == 4
 
 
 def test_a_commit_whose_answer_is_lost_strands_no_delivery(world, monkeypatch):

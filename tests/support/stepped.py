@@ -61,7 +61,8 @@ class Stepped(contextlib.ExitStack):
         self._reports = itertools.count()
         self._calls_to_live = None
         monkeypatch.setattr(clock, 'now', self.now)
-        monkeypatch.setattr(evacuator, 'ThreadPoolExecutor', _AtOnce)
+        at_once = types.SimpleNamespace(Pool=_AtOnce)
+        monkeypatch.setattr(evacuator, 'liveness', at_once)
         own_time = types.SimpleNamespace(monotonic=self._seconds)
         monkeypatch.setattr(evacuator, 'time', own_time)
         self.sim = self.enter_context(

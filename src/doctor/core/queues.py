@@ -47,10 +47,10 @@ class _Connection(impl_rabbit.Connection):  # type: ignore[misc]
         return declared
 
     def _publish_and_creates_default_queue(
-        self, exchange: Any, msg: object, routing_key: str, **options: Any
+        self, exchange: Any, msg: object, routing_key: str, *options: Any
     ) -> None:
         publish = super()._publish_and_creates_default_queue
         if routing_key.startswith('doctor.'):
             # A consumer that has no queue yet finds this in the database.
             publish = self._publish
-        publish(exchange, msg, routing_key=routing_key, **options)
+        publish(exchange, msg, routing_key, *options)

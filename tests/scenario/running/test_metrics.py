@@ -81,6 +81,7 @@ def test_each_service_tells_its_part_of_a_failure(make_cluster):
     world.subscribe('tenant-a')
     world.cloud.notifying = False
     world.cloud.boot('tenant-b', 'compute2')
+    world.cloud.notifying = True
     recovery.crash(world, 'compute1')
     fault = world.wait_until_marked('compute1')
     wanted = {
@@ -105,15 +106,16 @@ def test_each_service_tells_its_part_of_a_failure(make_cluster):
 
     served = set()
     for name, url in urls.items():
-        expected = healthy | wanted.get(name, {})
+        expected, seen = healthy | wanted.get(name, {}), {}
 
-        def has_all(url=url, expected=expected):
+        def has_all(url=url, expected=expected, seen=seen):
             found = scrape(url)
             assert 'compute1' not in str(found)
             served.update(key[0] for key in found)
-            return {key: found.get(key) for key in expected} == expected
+            seen.update({key: found.get(key) for key in expected})
+            return seen == expected
 
-        wait_until(has_all, f'{name} to have {expected}', pause=0.2)
+        wait_until(has_all, seen, pause=0.2)
         assert requests.get(f'{url}/healthcheck').json() == {'status': 'ok'}
 
     for file in RULES, CHECKOUT / 'docs/operating.md':
