@@ -42,7 +42,9 @@ def run(args, folder):
         stories.set_up()
         print(f'seed {args.seed}, {args.database}, {broker.version}')
 
-        trouble = upsets.Upsets(cluster, broker, database, args.seed)
+        trouble = upsets.Upsets(
+            cluster, broker, database, args.seed, stories.wait_for_owed
+        )
         memory, is_over = Memory(cluster), threading.Event()
         with ThreadPoolExecutor(1) as pool:
             if args.soak:
@@ -61,6 +63,10 @@ def run(args, folder):
             for replica, thirds in memory.thirds().items():
                 print(f'{replica:15} MB:', *(f'{mb:6.1f}' for mb in thirds))
             found += memory.breaches()
+        elif missing := set(args.upsets) - {each.kind for each in trouble.log}:
+            found.append(f'the run was too short for {sorted(missing)}')
+        if not args.untimed:
+            found += figures.breaches(stories, trouble.log)
         return [*found, *accounts.breaches(world, stories)]
 
 
@@ -94,6 +100,7 @@ def _arguments():
     add('--rabbitmq', metavar='PREFIX', help="where it is, if not Debian's")
     add('--quorum', action='store_true', help='use quorum queues')
     add('--upsets', nargs='+', choices=upsets.KINDS, default=upsets.KINDS)
+    add('--untimed', action='store_true', help='let alarms take any time')
     add(
         '--soak',
         type=float,

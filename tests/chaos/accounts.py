@@ -4,7 +4,7 @@ import collections
 
 import sqlalchemy as sa
 
-from doctor.inspector.tables import faults
+from doctor.inspector.tables import faults, timeline
 from doctor.monitor.tables import reports
 from tests.chaos.stories import FLAKY, MORTAL, OPERATORS_REASON
 from tests.support.simulated_bmcs import commands_to
@@ -24,6 +24,10 @@ def _reports(world, stories):
         stored = set(connection.scalars(accepted))
         opened = connection.execute(sa.select(faults.c.host, faults.c.state))
         found = Count(map(tuple, opened))
+        noted = str(connection.scalars(sa.select(timeline.c.detail)).all())
+    for id in stories.news:
+        if id not in noted:
+            yield f'report {id} was acknowledged, and is in no timeline'
     for id in set(stories.acknowledged) - stored:
         yield f'report {id} was acknowledged, and is lost'
     wanted = Count((failure.host, 'cleared') for failure in stories.failures)

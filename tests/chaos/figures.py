@@ -1,10 +1,13 @@
 """What a run measured."""
 
 import collections
+import math
 import statistics
 
 # Seconds after an upset in which its effects may still be felt.
 _WAKE = 2
+# The most seconds from an acknowledged report to its last alarm.
+_LIMITS = {'calm': 1, 'broker': 1, 'kill': 10, 'freeze': 10}
 
 
 def lines(world, stories, upsets):
@@ -34,6 +37,13 @@ def lines(world, stories, upsets):
                 f'  {kind:8} median {statistics.median(times):5.2f}, '
                 f'maximum {max(times):5.2f}, of {len(times)}'
             )
+
+
+def breaches(stories, upsets):
+    spans = [(each.acknowledged_at, each.told_at) for each in stories.failures]
+    for kind, times in _by_upset(spans, upsets).items():
+        if max(times) > _LIMITS.get(kind, math.inf):
+            yield f'{kind}: an alarm took over {_LIMITS[kind]} s'
 
 
 def _by_upset(spans, upsets):

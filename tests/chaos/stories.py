@@ -37,6 +37,7 @@ class Failure:
 class Stories:
     def __init__(self, world, reports, rate, seed):
         self.failures, self.acknowledged, self.objects = [], [], []
+        self.news = []  # the `down`s that cannot have been said before
         self.nova_actions = collections.Counter()
         self.doors = Doors(world.doctor)
         self.heard = collections.defaultdict(dict)  # first arrivals, by id
@@ -82,6 +83,17 @@ class Stories:
         stories += [(self._die, itertools.cycle(MORTAL)), (self._wire, None)]
         with ThreadPoolExecutor(len(stories)) as pool:
             list(pool.map(self._repeat, itertools.count(), stories))
+
+    def wait_for_owed(self):
+        """Until all that is acknowledged by now is told and evacuated."""
+        owed = [each for each in self.failures if each.acknowledged_at]
+        _wait(
+            lambda: all(
+                each.evacuated_at if each.host in MORTAL else each.told_at
+                for each in owed
+            ),
+            'the others to take over',
+        )
 
     def _repeat(self, number, story):
         tell, subject = story
@@ -181,10 +193,13 @@ class Stories:
 
         def say(token, side):
             body = event(host, status)
+            retries = self.doors.retries
             reply = self.doors.call(
                 'monitor', side, token, 'POST', '/v1/events', json=body
             )
-            self.acknowledged.append(reply['reports'][0]['id'])
+            self.acknowledged.append(id := reply['reports'][0]['id'])
+            if status == 'down' and self.doors.retries == retries:
+                self.news.append(id)
             return time.monotonic()
 
         with ThreadPoolExecutor(2) as pool:

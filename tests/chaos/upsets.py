@@ -8,8 +8,7 @@ from doctor.cmd.assembly import SERVICES
 from tests.chaos.cluster import SIDES
 
 KINDS = ('kill', 'freeze', 'broker', 'database')
-# Past the 10 s that a takeover may need, so that it must be the peer's work.
-_AWAY = {'kill': 11, 'freeze': 11, 'broker': 3, 'database': 3}
+_AWAY = {'kill': 6, 'freeze': 6, 'broker': 5, 'database': 3}  # at least
 _CALM = 4
 
 
@@ -20,9 +19,11 @@ class Upset(NamedTuple):
 
 
 class Upsets:
-    def __init__(self, cluster, broker, database, seed):
+    def __init__(self, cluster, broker, database, seed, wait_for_owed):
+        """Nothing returns until what is owed has been done without it."""
         self.log = []
         self._cluster = cluster
+        self._wait_for_owed = wait_for_owed
         self._servers = {'broker': broker, 'database': database}
         self._dice = random.Random(seed)
 
@@ -41,6 +42,8 @@ class Upsets:
         if server := self._servers.get(kind):
             server.kill()
             time.sleep(_AWAY[kind])
+            if kind == 'broker':
+                self._wait_for_owed()
             server.start()
             return
         victims = [
@@ -51,5 +54,6 @@ class Upsets:
         for victim in victims:
             (cluster.kill if kind == 'kill' else cluster.freeze)(victim)
         time.sleep(_AWAY[kind])
+        self._wait_for_owed()
         for victim in victims:  # in turn, which leaves the others a processor
             (cluster.start if kind == 'kill' else cluster.thaw)(victim)

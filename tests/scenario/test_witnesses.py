@@ -1,5 +1,7 @@
 """Suspicion, several witnesses, and the quiet period."""
 
+from doctor.inspector import ledger
+from doctor.inspector.hearing import Hearing
 from doctor.monitor.reports import Fences
 from tests.support.waiting import wait_until
 from tests.support.world import ids_of, steps_of, types_of
@@ -143,3 +145,25 @@ def test_a_fenced_host_stays_forced_down_for_the_quiet_period(idle):
     idle.operator.clear(fault['id'])
     idle.wait_for_fault('compute1', 'cleared')
     assert idle.states('compute1') == {'active'}
+
+
+def test_a_recovery_finds_a_fault_that_a_peer_has_only_just_opened(
+    world, monkeypatch
+):
+    world.report('compute1')
+    world.wait_for_fault('compute1', 'awaiting_fence')
+    hear, lock = Hearing._hear, ledger.lock
+
+    def hear_too_early(*arguments):
+        def miss_once(tx, key):
+            monkeypatch.setattr(ledger, 'lock', lock)
+
+        monkeypatch.setattr(Hearing, '_hear', hear)
+        monkeypatch.setattr(ledger, 'lock', miss_once)
+        hear(*arguments)
+
+    monkeypatch.setattr(Hearing, '_hear', hear_too_early)
+
+    world.report('compute1', 'up')
+
+    world.wait_for_fault('compute1', 'cleared')

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from doctor.core import migrations
+from doctor.core import clock, migrations
 from tests.support import archive
 from tests.support.deployment import Threads
 from tests.support.world import World
@@ -39,3 +39,10 @@ class Restored(World):
     def counts(self):
         columns = self.archive.columns
         return {n: len(self.rows(n, next(iter(columns[n])))) for n in columns}
+
+
+def aged(folder, url, days, path=archive.PATHS[-1]):
+    """As if the archive had been made so long ago."""
+    made_at = archive.Archive.read(path).made_at
+    earlier_by = made_at - clock.now() + timedelta(days=days)
+    return Restored(folder, url, path, earlier_by)

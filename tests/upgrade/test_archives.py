@@ -5,7 +5,7 @@ import pytest
 from doctor.core import migrations
 from tests.support import archive
 from tests.support.waiting import wait_until
-from tests.upgrade.restored import Restored
+from tests.upgrade.restored import Restored, aged
 
 
 def as_far_as(old, new):
@@ -22,7 +22,7 @@ def test_todays_schema_is_archived():
 
 
 @pytest.mark.parametrize('path', archive.PATHS, ids=lambda path: path.stem)
-def test_it_answers_as_it_did_and_goes_on(path, database_url, tmp_path):
+def test_it_answers_as_it_did(path, database_url, tmp_path):
     with Restored(tmp_path, database_url, path) as world:
         old = world.archive
         world.upgrade()
@@ -34,8 +34,18 @@ def test_it_answers_as_it_did_and_goes_on(path, database_url, tmp_path):
             now = world.call(user, 'GET', route).json()
             assert as_far_as(answer, now) == answer, route
 
-        # A report and a delivery were waiting, and the monitor's token holds.
-        world.doctor.start('monitor', 'inspector', 'notifier')
+
+@pytest.mark.parametrize('path', archive.PATHS, ids=lambda path: path.stem)
+def test_what_was_under_way_goes_on(path, database_url, tmp_path):
+    with aged(tmp_path, database_url, days=0, path=path) as world:
+        world.upgrade()
+        deliveries = world.archive.rows['deliveries']
+        (owed,) = (d['id'] for d in deliveries if d['state'] == 'pending')
+        # The report that waits is as old as the archive.
+        world.doctor.configure(inspector={'expire_after': 0})
+
+        world.doctor.start('api', 'monitor', 'inspector', 'notifier')
+
         world.wait_for_fault('compute2', 'awaiting_fence')
-        wait_until(lambda: world.receiver.at('/tenant-b'), 'the delivery')
+        wait_until(lambda: owed in [w.id for w in world.receiver.webhooks])
         assert world.report('compute2', 'up')['outcome'] == 'accepted'

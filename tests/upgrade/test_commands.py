@@ -2,23 +2,13 @@
 
 import json
 import subprocess
-from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
 
-from doctor.core import bus, clock, migrations
-from tests.support import archive
+from doctor.core import bus, migrations
 from tests.support.deployment import BIN
-from tests.upgrade.restored import Restored
-
-LATEST = archive.PATHS[-1]
-
-
-def aged(folder, url, days):
-    made_at = archive.Archive.read(LATEST).made_at
-    earlier_by = made_at - clock.now() + timedelta(days=days)
-    return Restored(folder, url, LATEST, earlier_by)
+from tests.upgrade.restored import aged
 
 
 def manage(doctor, *command):
@@ -71,6 +61,14 @@ def test_purge_spares_what_is_newer(tmp_path):
     with aged(tmp_path, f'sqlite:///{tmp_path}/db', days=80) as world:
         before = world.counts()
         assert set(purge(world, '--before', '90').values()) == {0}
+        assert world.counts() == before
+
+
+def test_purge_spares_the_last_hour_whatever_it_is_told(tmp_path):
+    with aged(tmp_path, f'sqlite:///{tmp_path}/db', days=0.01) as world:
+        before = world.counts()
+        done = manage(world.doctor, 'db', 'purge', '--before', '1s')
+        assert 'always kept' in done.stdout
         assert world.counts() == before
 
 

@@ -48,6 +48,9 @@ class Supervisor:
                 if self._is_ready():
                     self._feed_watchdog(conf, health)
                     self._rest(self._systemd.ping_interval)
+                elif (stall := health.stall()) and not database_outage(conf):
+                    # Until it is ready, systemd's watchdog is not armed.
+                    sys.exit(f'{self._program}: {stall}')
                 else:
                     self._rest(_RETRY_DELAY)
         finally:

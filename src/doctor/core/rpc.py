@@ -51,6 +51,7 @@ def exposed(method: Callable[P, T]) -> Callable[P, T]:
     signature = inspect.signature(method)
 
     @functools.wraps(method)
+    @liveness.working('answering a call')
     def answer(*args: P.args, **kwargs: P.kwargs) -> T:
         try:
             signature.bind(*args, **kwargs)

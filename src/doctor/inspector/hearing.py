@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from doctor.core import clock
-from doctor.core.database import Transaction
+from doctor.core.database import LostRaceError, Transaction
 from doctor.core.metrics import Stage, Stopwatch
 from doctor.core.runtime import Runtime
 from doctor.inspector import (
@@ -76,6 +76,8 @@ class Hearing:
             self._add_to(tx, fault, report, before, domain)
         elif evidence.opens_a_fault(report, before, fault):
             self._open(tx, report, before, fault, domain)
+        elif fault is None and ledger.lock(tx, key):
+            raise LostRaceError  # another replica has opened it meanwhile
         elif report.status == 'down':
             LOG.info(
                 'Report %s was overtaken by a later one', report.report_id

@@ -9,6 +9,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from doctor.core import liveness
 from doctor.core.database import Transaction
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
@@ -70,18 +71,21 @@ class Courier:
         idle_alarms: Collection[str],
     ) -> None:
         """Store deliveries, and send them the moment that `tx` commits."""
+        since = time.monotonic()
         due = lines.add(tx, rounds, self._leases.holder, idle_alarms)
-        tx.after_commit(
-            lambda: self._dispatch((d, keys[d.project_id]) for d in due)
-        )
+        batch = [(delivery, keys[delivery.project_id]) for delivery in due]
+        tx.after_commit(lambda: self._dispatch(batch, since))
         if len(due) < sum(map(len, rounds)):
             # What they wait for may have arrived, and only not be recorded.
             tx.after_commit(self._bookkeeper.wake)
 
     def _dispatch(
-        self, batch: Iterable[tuple[Delivery, Keys]], hurry: bool = False
+        self,
+        batch: Iterable[tuple[Delivery, Keys]],
+        since: float,
+        hurry: bool = False,
     ) -> None:
-        since = time.monotonic()
+        """`since` is from before they became this replica's."""
         self._lanes.submit(
             [
                 (
@@ -94,6 +98,7 @@ class Courier:
             ]
         )
 
+    @liveness.working('sending a webhook')
     def _try(
         self, delivery: Delivery, keys: Keys, since: float, hurry: bool
     ) -> None:
@@ -120,8 +125,9 @@ class Courier:
     def _keep_books(self) -> float | None:
         self._record_results()
         self._stay_alive()
+        since = time.monotonic()
         due = self._books.claim_due()
-        self._dispatch(due, hurry=True)
+        self._dispatch(due, since, hurry=True)
         return 0 if len(due) == BATCH else None
 
     def _stay_alive(self) -> None:

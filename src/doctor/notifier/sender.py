@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from oslo_config import cfg
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.config import ConfigError
 from doctor.drivers import webhook
 from doctor.drivers.addresses import Address
@@ -53,4 +53,5 @@ class Sender:
             'x-openstack-request-id': f'req-{delivery.id}',
             **signing.headers(keys, delivery.id, delivery.body, clock.now()),
         }
-        return self._webhooks.post(delivery.url, delivery.body, headers)
+        with liveness.waiting():
+            return self._webhooks.post(delivery.url, delivery.body, headers)

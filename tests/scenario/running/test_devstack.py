@@ -167,6 +167,7 @@ def test_nova_its_cells_and_neutron_are_made_to_notify(devstack):
         'neutron_ml2_extension_driver_add', 'stack pre-install'
     ) == [['data_plane_status']]
     assert devstack.conf().links.mark_ports
+    assert devstack.calls('async_wait') == [['configure_neutron_nova']]
 
 
 def test_under_ovn_no_port_is_marked(devstack):

@@ -4,12 +4,14 @@ import contextlib
 import os
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 import trustme
 
 from doctor.cmd.hosted import FILES_VARIABLE
+from doctor.core.http import inputs
 from doctor.core.loop import Loop
 from tests.support import senders
 from tests.support.deployment import BIN, Threads
@@ -37,6 +39,21 @@ def test_health_is_red_while_a_loop_is_stalled(idle):
 
     freed.set()
     wait_until(lambda: all(health(door).ok for door in doors), 'health')
+
+
+def test_a_request_that_sticks_is_a_stall(idle, monkeypatch):
+    idle.doctor.configure(DEFAULT={'stall_timeout': 1})
+    idle.doctor.start('monitor')
+    freed = threading.Event()
+    monkeypatch.setattr(inputs, 'read_json', lambda *_: freed.wait() and [])
+    health = f'{idle.doctor.monitor}/healthcheck'
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(idle.post, event('compute1'))
+        try:
+            wait_until(lambda: 'a request' in requests.get(health).text)
+        finally:
+            freed.set()
 
 
 def test_behind_the_shipped_tls_proxy(idle, tmp_path):

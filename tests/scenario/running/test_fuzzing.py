@@ -24,7 +24,8 @@ def no_name_resolves(monkeypatch):
     resolve = socket.getaddrinfo
 
     def only_loopback(host, *arguments, **options):
-        if host not in ('127.0.0.1', None):
+        # waitress looks up the wildcard, though it is given a socket.
+        if host not in ('127.0.0.1', '0.0.0.0', None):
             raise socket.gaierror(socket.EAI_NONAME, 'unknown name')
         return resolve(host, *arguments, **options)
 

@@ -175,7 +175,7 @@ def test_a_request_is_logged_under_the_id_that_it_is_answered_with(
     response = requests.post(
         f'{world.doctor.monitor}/v1/events?token={world.token}',
         json=event('compute1'),
-        headers={'X-OpenStack-Request-ID': given},
+        headers={'X-OpenStack-Request-ID': given, 'X-Auth-Token': world.token},
     )
 
     (line,) = (r for r in caplog.records if 'POST' in r.getMessage())

@@ -1,4 +1,4 @@
-"""What a service tells systemd. One start serves all, as it is slow."""
+"""What a service tells systemd."""
 
 import os
 import signal
@@ -11,6 +11,42 @@ from tests.support.valve import Valve
 from tests.support.waiting import wait_until
 
 PING = 'WATCHDOG=1'
+
+
+def launch(doctor, systemd, jam):
+    with (doctor.folder / 'inspector.log').open('w') as log:
+        doctor.running['inspector'] = subprocess.Popen(
+            [
+                sys.executable,
+                Path(__file__).with_name('jammable_inspector.py'),
+                f'--config-file={doctor.config_file("inspector")}',
+            ],
+            env=os.environ
+            | {
+                'NOTIFY_SOCKET': systemd.address,
+                'WATCHDOG_USEC': '200000',
+                'JAM': str(jam),
+            },
+            stderr=log,
+        )
+    return doctor.running['inspector']
+
+
+def test_a_stall_ends_a_service_that_was_never_ready(make_cluster, tmp_path):
+    world = make_cluster()
+    doctor, jam = world.doctor, tmp_path / 'jam'
+    closed = world.enter_context(Valve(doctor.transport_url))
+    systemd = world.enter_context(NotifySocket(str(tmp_path / 'notify')))
+    doctor.configure(
+        DEFAULT={'stall_timeout': 1.5},
+        neutron={'notification_transport_url': closed.url},
+    )
+    jam.touch()
+
+    assert launch(doctor, systemd, jam).wait(90) == 1
+
+    assert 'doctor-inspector: stalled: ' in doctor.log('inspector')
+    assert 'READY=1' not in systemd.heard
 
 
 def test_a_life_under_systemd(make_cluster, tmp_path):
@@ -27,21 +63,7 @@ def test_a_life_under_systemd(make_cluster, tmp_path):
         neutron={'notification_transport_url': broker.url},
         inspector={'snapshot_interval': 1},
     )
-    with (tmp_path / 'inspector.log').open('w') as log:
-        doctor.running['inspector'] = process = subprocess.Popen(
-            [
-                sys.executable,
-                Path(__file__).with_name('jammable_inspector.py'),
-                f'--config-file={doctor.config_file("inspector")}',
-            ],
-            env=os.environ
-            | {
-                'NOTIFY_SOCKET': systemd.address,
-                'WATCHDOG_USEC': '200000',
-                'JAM': str(jam),
-            },
-            stderr=log,
-        )
+    process = launch(doctor, systemd, jam)
 
     def wait_for_log(text):
         wait_until(lambda: text in doctor.log('inspector'), text)

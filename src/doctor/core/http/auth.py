@@ -13,6 +13,7 @@ from oslo_config import cfg
 from oslo_context.context import RequestContext
 from oslo_policy import opts, policy
 
+from doctor.core import liveness
 from doctor.core.config import ConfigError
 from doctor.core.http.errors import (
     ForbiddenError,
@@ -119,6 +120,7 @@ class Keystone:
         session.auth = self._middleware._auth
         return session
 
+    @liveness.waiting()
     def identify(self) -> Caller:
         if not self._slots.acquire(blocking=False):
             raise UnavailableError('too many tokens are waiting for Keystone')

@@ -51,7 +51,8 @@ class SocketServer:
         self.url = f'http://{f"[{host}]" if ":" in host else host}:{port}'
         self._channels: dict[int, Any] = {}
         self._waitress: Any = waitress.server.create_server(
-            app,
+            # It has the whole request by then, so no client can hold it up.
+            liveness.working('answering a request')(app.wsgi_app),
             self._channels,
             sockets=[listener],
             threads=threads,

@@ -100,9 +100,10 @@ class Keeper:
 
     def _settle(self) -> None:
         keys = self._ledger.keys(objects.c.owed.is_not(None), limit=None)
-        if keys and self._leases.acquire(_LEASE):
-            for some in in_chunks(keys, _RELEASES_PER_CALL):
-                self._settle_some(some)
+        for some in in_chunks(keys, _RELEASES_PER_CALL):
+            if not self._leases.acquire(_LEASE):
+                return
+            self._settle_some(some)
 
     def _settle_some(self, keys: Collection[Key]) -> None:
         owed: dict[str | None, dict[str, int]] = {'release': {}, 'error': {}}

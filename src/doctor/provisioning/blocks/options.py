@@ -32,9 +32,11 @@ OPTIONS: Sections = {
         ),
         cfg.ListOpt(
             'notification_topics',
+            item_type=types.String(regex=r'^(?!doctor\.)'),
             default=[],
             help='Topics on the exchange "doctor" that get provisioning '
-            'events as notifications. Each needs a consumer.',
+            'events as notifications. Each needs a consumer. Names that '
+            'start with "doctor." are taken.',
         ),
         cfg.FloatOpt(
             'block_timeout',

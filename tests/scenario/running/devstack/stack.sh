@@ -40,7 +40,7 @@ function database_connection_url { echo "$DATABASE_URL"; }
 function conductor_conf { echo "$DEST/nova_cell$1.conf"; }
 
 for name in openstack setup_package recreate_database start_tls_proxy \
-    wait_for_service neutron_ml2_extension_driver_add; do
+    async_wait wait_for_service neutron_ml2_extension_driver_add; do
     eval "function $name { note $name \"\$@\"; }"
 done
 # These are DevStack's own too, if it is there.
