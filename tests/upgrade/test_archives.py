@@ -46,6 +46,6 @@ def test_what_was_under_way_goes_on(path, database_url, tmp_path):
 
         world.doctor.start('api', 'monitor', 'inspector', 'notifier')
 
-        world.wait_for_fault('compute2', 'awaiting_fence')
+        wait_until(lambda: world.operator.faults(host='compute2', open=True))
         wait_until(lambda: owed in [w.id for w in world.receiver.webhooks])
         assert world.report('compute2', 'up')['outcome'] == 'accepted'
