@@ -46,16 +46,20 @@ def run(args, folder):
             cluster, broker, database, args.seed, stories.wait_for_owed
         )
         memory, is_over = Memory(cluster), threading.Event()
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(1) as pool, contextlib.ExitStack() as ending:
+            ending.callback(is_over.set)
             if args.soak:
                 beside = pool.submit(memory.watch, is_over)
             else:
                 beside = pool.submit(trouble.make, args.upsets, is_over)
-            try:
-                found = list(_play(stories))
-            finally:
-                is_over.set()
-            beside.result()
+
+            def may_end():
+                had_all = len(trouble.log) >= len(args.upsets)
+                return args.soak or had_all or beside.done()
+
+            found = list(_breach_of(lambda: stories.play(may_end)))
+            is_over.set()
+            found += _breach_of(beside.result)
         _settle(world)
 
         print(*figures.lines(world, stories, trouble.log), sep='\n')
@@ -63,18 +67,16 @@ def run(args, folder):
             for replica, thirds in memory.thirds().items():
                 print(f'{replica:15} MB:', *(f'{mb:6.1f}' for mb in thirds))
             found += memory.breaches()
-        elif missing := set(args.upsets) - {each.kind for each in trouble.log}:
-            found.append(f'the run was too short for {sorted(missing)}')
         if not args.untimed:
             found += figures.breaches(stories, trouble.log)
         return [*found, *accounts.breaches(world, stories)]
 
 
-def _play(stories):
+def _breach_of(action):
     try:
-        stories.play()
+        action()
     except AssertionError as error:
-        yield f'a story is stuck: {error}'
+        yield f'stuck: {error}'
 
 
 def _settle(world):
@@ -94,7 +96,7 @@ def _arguments():
     parser = argparse.ArgumentParser('tox -e chaos --', description=__doc__)
     add = parser.add_argument
     add('--seed', type=int, default=1)
-    add('--reports', type=int, default=2000)
+    add('--reports', type=int, default=2000, help='at least')
     add('--rate', type=float, default=8, help='reports a second, at most')
     add('--database', choices=DATABASES, default='mariadb')
     add('--rabbitmq', metavar='PREFIX', help="where it is, if not Debian's")

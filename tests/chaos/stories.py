@@ -77,8 +77,9 @@ class Stories:
             world.subscribe(project, path='/failed')
         world.listen('admin', 'provisioning.complete', ok_actions=[])
 
-    def play(self):
-        """Until the reports are used up, or a story gets stuck."""
+    def play(self, may_end):
+        """Until the reports are used up and it may end, or one gets stuck."""
+        self._may_end = may_end
         stories = [(self._flap, host) for host in FLAKY]
         stories += [(self._die, itertools.cycle(MORTAL)), (self._wire, None)]
         with ThreadPoolExecutor(len(stories)) as pool:
@@ -156,7 +157,7 @@ class Stories:
 
     def _take_turn(self, paced):
         with self._lock:
-            if not self._left:
+            if self._left <= 0 and self._may_end():
                 self._over.set()
                 return False
             self._left -= 1

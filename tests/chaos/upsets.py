@@ -42,9 +42,11 @@ class Upsets:
         if server := self._servers.get(kind):
             server.kill()
             time.sleep(_AWAY[kind])
-            if kind == 'broker':
-                self._wait_for_owed()
-            server.start()
+            try:
+                if kind == 'broker':
+                    self._wait_for_owed()
+            finally:
+                server.start()
             return
         victims = [
             f'{name}.{self._dice.choice(SIDES)}'
@@ -54,6 +56,8 @@ class Upsets:
         for victim in victims:
             (cluster.kill if kind == 'kill' else cluster.freeze)(victim)
         time.sleep(_AWAY[kind])
-        self._wait_for_owed()
-        for victim in victims:  # in turn, which leaves the others a processor
-            (cluster.start if kind == 'kill' else cluster.thaw)(victim)
+        try:
+            self._wait_for_owed()
+        finally:
+            for victim in victims:  # in turn, to leave the others a processor
+                (cluster.start if kind == 'kill' else cluster.thaw)(victim)
