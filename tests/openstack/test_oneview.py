@@ -52,7 +52,8 @@ def doctor(tmp_path_factory, oneview):
                 enabled_deploy_interfaces = doctor-oneview,lab
                 enabled_management_interfaces = doctor-oneview
                 enabled_power_interfaces = doctor-oneview
-                enabled_boot_interfaces = pxe
+                enabled_boot_interfaces = pxe,redfish-virtual-media
+                default_boot_interface = pxe
                 enabled_network_interfaces = noop
                 force_raw_images = false
                 [api]
@@ -68,6 +69,7 @@ def doctor(tmp_path_factory, oneview):
                 tftp_root = {folder}
                 tftp_master_path = {folder}/master
                 [redfish]
+                use_swift = false
                 verify_ca = {oneview.ca_file}
                 [oneview]
                 url = {oneview.url}
@@ -97,6 +99,7 @@ class Blade:
         self._admin = admin
         self._ramdisk = Ramdisk(admin, self._do_step)
         cleanup.callback(self._ramdisk.close)
+        self.image_url = f'{self._ramdisk.url}/files/image'
         fields = oneview.node_fields(
             server,
             redfish_address=oneview.url,
@@ -134,7 +137,7 @@ class Blade:
     def request(self, target, **more):
         if target == 'active':
             image = {
-                'image_source': f'{self._ramdisk.url}/files/image',
+                'image_source': self.image_url,
                 'image_checksum': 'f' * 64,
                 'image_type': 'whole-disk',
             }
@@ -276,10 +279,12 @@ def test_a_taken_server_comes_back_through_cleaning(oneview, enroll):
         blade.is_refused('not detach', 'DELETE', '/vmedia')
         disc = {
             'device_type': 'cdrom',
-            'image_url': f'{oneview.url}/disc',
+            'image_url': blade.image_url,
             'image_download_source': 'http',
         }
+        blade.set('/boot_interface', 'redfish-virtual-media')
         blade.is_refused('not attach', 'POST', '/vmedia', disc)
+        blade.set('/boot_interface', 'pxe')
 
     oneview.free(blade.server)
     node = blade.reaches('available', maintenance=False)
