@@ -69,7 +69,7 @@ def run(args, folder):
             found += memory.breaches()
         if not args.untimed:
             found += figures.breaches(stories, trouble.log)
-        return [*found, *accounts.breaches(world, stories)]
+        return [*found, *accounts.breaches(world, stories, trouble.log)]
 
 
 def _breach_of(action):

@@ -7,13 +7,20 @@ import sqlalchemy as sa
 from doctor.inspector.tables import faults, timeline
 from doctor.monitor.tables import reports
 from tests.chaos.stories import FLAKY, MORTAL, OPERATORS_REASON
+from tests.chaos.upsets import met_by
 from tests.support.simulated_bmcs import commands_to
 
 Count = collections.Counter
 
 
-def breaches(world, stories):
+def breaches(world, stories, upsets):
     """One line for each thing that is wrong."""
+    for failure in stories.failures:
+        met = failure.mistaken and met_by(
+            upsets, failure.acknowledged_at, failure.evacuated_at
+        )
+        if failure.mistaken and not {'broker', 'broker returning'} & met:
+            yield f'the map was stale with the broker up, in {failure}'
     for account in (_reports, _webhooks, _actions, _cloud, _services):
         yield from account(world, stories)
 
@@ -39,7 +46,7 @@ def _webhooks(world, stories):
     wanted = Count(
         (path, id)
         for failure in stories.failures
-        for id in failure.servers
+        for id in failure.servers + failure.mistaken
         for path in ('/failed', '/failed/ok')
     )
     wanted += Count(

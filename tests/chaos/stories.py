@@ -29,6 +29,7 @@ class Failure:
     host: str
     servers: list
     evacuees: list = field(default_factory=list)
+    mistaken: list = field(default_factory=list)  # told, but not there
     acknowledged_at: float = None
     told_at: float = None
     evacuated_at: float = None
@@ -136,6 +137,9 @@ class Stories:
         self._both_say(dice, host, 'up')
         self._await_end(failure)
         _wait(lambda: self._fault(host)['state'] == 'cleared', host)
+        fault = self._api(1, 'GET', f'/v1/faults/{self._fault(host)["id"]}')
+        listed = {server['server_id'] for server in fault['servers']}
+        failure.mistaken = sorted(listed - set(failure.servers))
 
     def _wire(self, dice, _):
         """Two agents finish at once, each at another replica."""
@@ -180,7 +184,7 @@ class Stories:
     def _await_webhooks(self, failure, path):
         """Returns when the last of them came."""
         due = {
-            id: sum(id in each.servers for each in self.failures)
+            id: sum(id in f.servers + f.mistaken for f in self.failures)
             for id in failure.servers
         }
         _wait(

@@ -32,6 +32,7 @@ POLL_INTERVAL = 0.25
 _POLL_BATCH = 100
 _MAX_UNPUBLISHED = 10_000
 _MAX_RETRY_DELAY = 60
+_REST_AFTER_FAILURE = 1  # seconds without publishing, as each failure is dear
 # A message keeps its place in line until it has failed this often (35 s).
 _FAILURES_IN_LINE = 8
 _GIVE_WAY_SECONDS = 0.002
@@ -90,6 +91,7 @@ class Outbox:
             collections.deque(maxlen=_MAX_UNPUBLISHED)
         )
         self._drained = threading.Event()
+        self._resting_until = 0.0
         # A publish can block for good, so it has a thread of its own.
         self._publisher = Loop('publishing', self._publish, interval=3600)
 
@@ -122,6 +124,8 @@ class Outbox:
             tx.after_commit(lambda: self._enqueue(others))
 
     def _enqueue(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        if time.monotonic() < self._resting_until:
+            return
         self._drained.clear()
         self._unpublished.extend(rows)
         self._publisher.wake()
@@ -137,6 +141,7 @@ class Outbox:
                     EXCHANGE, topic, row['type'], row['id'], row['body']
                 )
         except Exception as error:
+            self._resting_until = time.monotonic() + _REST_AFTER_FAILURE
             self._unpublished.clear()
             LOG.warning(
                 'Cannot publish, so messages wait to be polled: %s', error
