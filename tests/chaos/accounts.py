@@ -1,6 +1,7 @@
 """Setting what was promised against what was stored, heard and done."""
 
 import collections
+import re
 
 import sqlalchemy as sa
 
@@ -11,6 +12,8 @@ from tests.chaos.upsets import met_by
 from tests.support.simulated_bmcs import commands_to
 
 Count = collections.Counter
+# oslo.messaging logs one for each message that a broker delivers again.
+_OWN_TRACEBACK = re.compile(r'(?<!amqpdriver )Traceback')
 
 
 def breaches(world, stories, upsets):
@@ -95,7 +98,7 @@ def _services(world, stories):
     for replica, process in world.doctor.running.items():
         if process.poll() is not None:
             yield f'{replica} has exited by itself'
-        if 'Traceback' in world.doctor.log(replica):
+        if _OWN_TRACEBACK.search(world.doctor.log(replica)):
             yield f'{replica} has logged a traceback'
 
 

@@ -149,6 +149,8 @@ def _create_engine(text: str, timeout: int | None) -> sa.Engine:
         sa.event.listen(engine, 'connect', _make_sqlite_durable)
     elif engine.dialect.name == 'mysql':
         sa.event.listen(engine, 'do_connect', _connect_to_mariadb)
+    else:
+        _avoid_pipelines(engine)
     sa.event.listen(engine, 'handle_error', _name_outages)
     return engine
 
@@ -216,6 +218,17 @@ def _for_postgresql(timeout: int | None) -> dict[str, Any]:
         'options': f'-c statement_timeout={timeout}s '
         f'-c idle_in_transaction_session_timeout={timeout}s',
     }
+
+
+def _avoid_pipelines(engine: sa.Engine) -> None:
+    """psycopg sends many rows in one, and no timeout ends one that is open."""
+    engine.dialect.use_insertmanyvalues_wo_returning = True
+
+    @sa.event.listens_for(engine, 'do_executemany')
+    def one_by_one(cursor: Any, statement: str, rows: Any, _: object) -> bool:
+        for row in rows:
+            cursor.execute(statement, row)
+        return True
 
 
 def _name_outages(context: sa.engine.ExceptionContext) -> Exception | None:

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from doctor.core import clock, schema
 from doctor.core.database import Database, Transaction
-from doctor.core.loop import Loop
+from doctor.core.loop import Loop, OutageError
 
 LEASE_SECONDS = 5.0
 
@@ -18,8 +18,11 @@ leases = schema.table(
 )
 
 
-class LeaseLostError(Exception):
+class LeaseLostError(OutageError):
     """Another replica has taken over."""
+
+    def __str__(self) -> str:
+        return f'another replica has taken over {super().__str__()}'
 
 
 class Leases:

@@ -3,6 +3,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -130,6 +131,20 @@ def test_a_writer_that_freezes_loses_its_locks_and_commits_nothing(
     assert stored(db) == ['rival']
     frozen.close()
     rival.close()
+
+
+def test_many_rows_open_no_pipeline_that_could_outlast_a_freeze(
+    db, monkeypatch
+):
+    monkeypatch.delattr(psycopg.Connection, 'pipeline')
+    rows = [{'name': n, 'holder': 'h', 'expires_at': NOON} for n in 'ab']
+    revise = leases.update().where(leases.c.name == sa.bindparam('of'))
+    holders = [{'of': 'a', 'holder': 'x'}, {'of': 'b', 'holder': 'y'}]
+
+    db.write(lambda tx: tx.insert(leases, rows))
+    db.write(lambda tx: tx.execute(revise, holders))
+
+    assert stored(db, leases.c.holder) == ['x', 'y']
 
 
 def test_a_connection_to_mariadb_reads_no_public_authorities(monkeypatch):
