@@ -205,6 +205,21 @@ class Galera(MariaDb):
     def urls(self):
         return [self.url, self._second.url]
 
+    def _prepare(self):
+        super()._prepare()
+        if self._first:  # as empty as the first, it needs no copy of it
+            uuid, number = self._first._position()
+            (self.folder / 'data/grastate.dat').write_text(
+                f'version: 2.1\nuuid: {uuid}\nseqno: {number}\n'
+            )
+
+    def _position(self):
+        engine = sa.create_engine(self.url, poolclass=sa.NullPool)
+        with engine.connect() as connection:
+            rows = connection.exec_driver_sql('SHOW STATUS').all()
+        status = dict(map(tuple, rows))
+        return status['wsrep_local_state_uuid'], status['wsrep_last_committed']
+
     def _command(self):
         peer = f'127.0.0.1:{self._first._group_port}' if self._first else ''
         return [
@@ -213,7 +228,7 @@ class Galera(MariaDb):
             '--wsrep-provider=/usr/lib/galera/libgalera_smm.so',
             f'--wsrep-cluster-address=gcomm://{peer}',
             '--wsrep-node-address=127.0.0.1',
-            '--wsrep-sst-method=skip',  # both are still empty
+            '--wsrep-sst-method=skip',
             '--wsrep-provider-options='
             f'gmcast.listen_addr=tcp://127.0.0.1:{self._group_port};'
             f'ist.recv_addr=127.0.0.1:{free_port()}',
