@@ -1,6 +1,6 @@
 """schemathesis, seeded, on both OpenAPI documents: no answer may be a 5xx.
 
-`DOCTOR_TEST_EXAMPLES=100` tries more on each route, and on every database.
+`DOCTOR_TEST_EXAMPLES=25` tries more on each route, and on every database.
 """
 
 import os
