@@ -88,7 +88,7 @@ def test_zabbixs_media_type(world, tmp_path):
 
 @contextlib.contextmanager
 def congress_stand_in(world, folder):
-    program, port = senders.program('nginx', 'nginx-light'), free_port()
+    port = free_port()
     site = recipe(
         'congress/nginx.conf',
         {
@@ -96,13 +96,7 @@ def congress_stand_in(world, folder):
             'listen 1789': f'listen 127.0.0.1:{port}',
         },
     )
-    scratch = ('client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi')
-    paths = ''.join(f'{kind}_temp_path {folder}/{kind};' for kind in scratch)
-    (config := folder / 'nginx.conf').write_text(
-        f'daemon off; master_process off; pid {folder}/pid; events {{}}\n'
-        f'http {{ access_log off; {paths}\n{site} }}'
-    )
-    with senders.running(program, '-e', 'stderr', '-c', config):
+    with senders.nginx(site, folder):
         wait_for_port(port)
         yield f'http://127.0.0.1:{port}'
 

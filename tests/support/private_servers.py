@@ -197,8 +197,11 @@ class Galera(MariaDb):
 
     def __enter__(self):
         super().__enter__()
-        if self._first is None:
-            self._second = self.enter_context(Galera(self))
+        with contextlib.ExitStack() as on_error:
+            on_error.push(self)
+            if self._first is None:
+                self._second = self.enter_context(Galera(self))
+            on_error.pop_all()
         return self
 
     @property

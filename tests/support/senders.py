@@ -75,3 +75,16 @@ def wait_until_closed(world, fault):
         lambda: world.operator.fault(fault['id'])['closed_at'],
         f'the end of {fault["subject"]}',
     )
+
+
+def nginx(site, folder):
+    """Runs the site, with all its files in `folder`."""
+    scratch = ('client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi')
+    paths = ''.join(f'{kind}_temp_path {folder}/{kind};' for kind in scratch)
+    (config := folder / 'nginx.conf').write_text(
+        f'daemon off; master_process off; pid {folder}/pid; events {{}}\n'
+        f'http {{ access_log off; {paths}\n{site} }}'
+    )
+    return running(
+        program('nginx', 'nginx-light'), '-e', 'stderr', '-c', config
+    )

@@ -6,18 +6,10 @@ import re
 from cliff import lister, show
 from cliff.command import Command
 
+from doctor.client import durations
 from doctor.client.base import Calling, Table, add_limit, record, table
 
-_SECONDS = {
-    spelling: seconds
-    for seconds, spellings in {
-        1: 's sec secs second seconds',
-        60: 'm min mins minute minutes',
-        3600: 'h hr hrs hour hours',
-        86400: 'd day days',
-    }.items()
-    for spelling in spellings.split()
-}
+_SECONDS = durations.SECONDS | {'m': 60}
 _TERM = re.compile(r'\s*(\d+(?:\.\d+)?)\s*([a-z]+)\s*')
 
 

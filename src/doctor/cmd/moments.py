@@ -4,21 +4,16 @@ import contextlib
 import re
 from datetime import UTC, datetime, timedelta
 
-_DAY = 86400
-_SECONDS = {
-    spelling: seconds
-    for seconds, spellings in {
-        1: 's sec secs second seconds',
-        60: 'min mins minute minutes',
-        3600: 'h hr hrs hour hours',
-        _DAY: 'd day days',
-        7 * _DAY: 'w wk wks week weeks',
+from doctor.client.durations import DAY, SECONDS, by_spelling
+
+_SECONDS = SECONDS | by_spelling(
+    {
+        7 * DAY: 'w wk wks week weeks',
         # Rounded up, so that no more is purged than was meant.
-        31 * _DAY: 'mo mos mon month months',
-        366 * _DAY: 'y yr yrs year years',
-    }.items()
-    for spelling in spellings.split()
-}
+        31 * DAY: 'mo mos mon month months',
+        366 * DAY: 'y yr yrs year years',
+    }
+)
 _WORDS = {'now': '0d', 'yesterday': '1d'}
 _TERM = re.compile(r'(\d+(?:\.\d+)?)[ -]?([a-z]+) ?')
 _DAYS = ('%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y')

@@ -57,7 +57,6 @@ def test_a_request_that_sticks_is_a_stall(idle, monkeypatch):
 
 
 def test_behind_the_shipped_tls_proxy(idle, tmp_path):
-    nginx = senders.program('nginx', 'nginx-light')
     trust = {'trusted_proxy': '127.0.0.1'}
     idle.doctor.configure(api=trust, monitor=trust)
     idle.doctor.start('api', 'monitor')
@@ -76,14 +75,8 @@ def test_behind_the_shipped_tls_proxy(idle, tmp_path):
             '/etc/doctor/tls/key.pem': own,
         },
     )
-    scratch = ('client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi')
-    paths = ''.join(f'{kind}_temp_path {tmp_path}/{kind};' for kind in scratch)
-    (config := tmp_path / 'nginx.conf').write_text(
-        f'daemon off; master_process off; pid {tmp_path}/pid; events {{}}\n'
-        f'http {{ access_log off; {paths}\n{site} }}'
-    )
 
-    with senders.running(nginx, '-e', 'stderr', '-c', config):
+    with senders.nginx(site, tmp_path):
         senders.wait_for_port(api)
         senders.wait_for_port(monitor)
         versions = requests.get(f'https://127.0.0.1:{api}/', verify=ca)
