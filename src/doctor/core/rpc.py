@@ -102,7 +102,9 @@ class Server:
 
     def start(self) -> None:
         self._connector.start()
-        if not self._connected.wait(2):
+        with liveness.waiting():
+            connected = self._connected.wait(2)
+        if not connected:
             LOG.warning('Not yet serving %s; still trying', self._target.topic)
 
     def stop(self) -> None:

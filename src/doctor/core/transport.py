@@ -146,9 +146,10 @@ class Listener:
 
     def start(self) -> None:
         self._connector.start()
-        if not self._connected.wait(2):
-            self._is_late = True
-            LOG.warning('Not yet %s; still trying', self._name)
+        with liveness.waiting():
+            if not self._connected.wait(2):
+                self._is_late = True
+                LOG.warning('Not yet %s; still trying', self._name)
 
     def stop(self) -> None:
         self._stopped = True
