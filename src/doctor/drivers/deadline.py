@@ -49,14 +49,17 @@ class Channel(io.RawIOBase):
 
 def connect(
     addresses: list[Address], port: int, deadline: Deadline
-) -> socket.socket:
+) -> tuple[socket.socket, Address]:
+    """The socket, and which of the addresses it leads to."""
     failure: OSError = TimeoutError()
     for patience in (*_CONNECT_PATIENCE, deadline.left() / len(addresses)):
         for address in list(addresses):
             try:
-                return socket.create_connection(
+                sock = socket.create_connection(
                     (str(address), port), min(patience, deadline.left())
                 )
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                return sock, address
             except TimeoutError as error:
                 failure = error
             except OSError as error:

@@ -6,21 +6,21 @@ its answer could hold them for ever. Here every step shares one deadline.
 
 import contextlib
 import functools
-import http.client
-import socket
 import ssl
 import urllib.parse
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import NamedTuple
 
 import urllib3.util
 
+from doctor.drivers import http_exchange
 from doctor.drivers.addresses import Address, literal, resolve
-from doctor.drivers.deadline import Channel, Deadline, connect
+from doctor.drivers.connections import Connection, Connections, Origin
+from doctor.drivers.deadline import Deadline, connect
+from doctor.drivers.http_exchange import exchange
 
 _PORTS = {'http': 80, 'https': 443}
-_MAX_REPLY_BYTES = 64 * 1024
 # A lookup outlives its request, so a hung name server holds several threads
 # for each connection that its project may have.
 _MAX_LOOKUPS = 2048
@@ -42,6 +42,8 @@ def parse_url(text: str) -> urllib3.util.Url:
         raise ValueError('not a valid URL') from None
     if url.scheme not in _PORTS or not url.host:
         raise ValueError('must be an http:// or https:// URL')
+    if not url.host.isprintable():  # the rest has been escaped
+        raise ValueError('not a valid URL')
     return url
 
 
@@ -49,6 +51,7 @@ def literal_address(url: urllib3.util.Url) -> Address | None:
     return literal(url.host or '')
 
 
+@functools.lru_cache(maxsize=1024)
 def origin(target: str) -> str:
     """The receiver that a URL leads to, whatever its path."""
     url = parse_url(target)
@@ -57,6 +60,26 @@ def origin(target: str) -> str:
 
 def _port(url: urllib3.util.Url) -> int:
     return url.port or _PORTS[url.scheme or '']
+
+
+class _Target(NamedTuple):
+    origin: Origin
+    path: str
+    headers: Mapping[str, str]
+
+
+@functools.lru_cache(maxsize=1024)
+def _target(text: str) -> _Target:
+    url = parse_url(text)
+    headers = {'Host': url.netloc or ''}
+    if url.auth:
+        login = urllib.parse.unquote(url.auth)
+        headers |= urllib3.util.make_headers(
+            basic_auth=login, basic_auth_encoding='utf-8'
+        )
+    host = (url.host or '').strip('[]')
+    where = Origin(url.scheme or '', host, _port(url))
+    return _Target(where, url.request_uri, headers)
 
 
 class Webhooks:
@@ -70,47 +93,66 @@ class Webhooks:
         self._may_reach = may_reach
         self._tls = ssl.create_default_context(cafile=ca_file)
         self._resolver = ThreadPoolExecutor(_MAX_LOOKUPS, 'resolver')
+        self._connections = Connections()
 
-    def post(
-        self, target: str, body: bytes, headers: Mapping[str, str]
-    ) -> int:
+    def start(self) -> None:
+        self._connections.start()
+
+    def stop(self) -> None:
+        self._connections.stop()
+
+    def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> int:
         """Return the status of the answer. Redirects are not followed."""
-        url = parse_url(target)
-        deadline = Deadline(self._timeout)
-        headers = {'Host': url.netloc or '', 'Connection': 'close', **headers}
-        if url.auth:
-            login = urllib.parse.unquote(url.auth)
-            headers |= urllib3.util.make_headers(
-                basic_auth=login, basic_auth_encoding='utf-8'
-            )
+        target = _target(url)
+        headers = {**target.headers, **headers}
+        request = http_exchange.post(target.path, headers, body)
         try:
-            with self._connect(url, deadline) as sock:
-                return _exchange(
-                    Channel(sock, deadline), url.request_uri, body, headers
-                )
+            return self._send(target.origin, request, Deadline(self._timeout))
         except TimeoutError:
             raise WebhookError(f'no answer in {self._timeout:g} s') from None
         except (OSError, UnicodeError) as error:
             raise WebhookError(str(error)) from None
-        except http.client.HTTPException:
+        except http_exchange.NotHttpError:
             raise WebhookError('the answer is not HTTP') from None
 
-    def _connect(
-        self, url: urllib3.util.Url, deadline: Deadline
-    ) -> socket.socket:
-        host = (url.host or '').strip('[]')
-        given = literal(host)
-        found = [given] if given else self._resolve(host, deadline)
+    def _send(self, to: Origin, request: bytes, deadline: Deadline) -> int:
+        connection, answer = self._connections.begin(to), None
+        try:
+            if connection and self._may_reach(connection.address):
+                # The receiver may have closed it just now.
+                with contextlib.suppress(http_exchange.HungUpError):
+                    answer = exchange(connection.sock, request, deadline)
+                    return answer.status
+            if connection:
+                connection.sock.close()
+            connection = self._connect(to, deadline)
+            answer = exchange(connection.sock, request, deadline)
+            self._connections.keep_session(to, connection.sock)
+            return answer.status
+        finally:
+            if connection and not (answer and answer.leaves_open):
+                connection.sock.close()
+                connection = None
+            self._connections.end(to, connection)
+
+    def _connect(self, to: Origin, deadline: Deadline) -> Connection:
+        given = literal(to.host)
+        found = [given] if given else self._resolve(to.host, deadline)
         # What was checked is what is connected to: DNS gets no second say.
         addresses = list(filter(self._may_reach, found))
         if not addresses:
             raise ForbiddenAddressError('webhooks may not reach this address')
-        sock = connect(addresses, _port(url), deadline)
-        if url.scheme == 'https':
-            with sock:  # on success the TLS socket has taken it over
-                sock.settimeout(deadline.left())
-                return self._tls.wrap_socket(sock, server_hostname=host)
-        return sock
+        sock, address = connect(addresses, to.port, deadline)
+        if to.scheme == 'http':
+            return Connection(sock, address)
+        with sock:  # on success the TLS socket has taken it over
+            sock.settimeout(deadline.left())
+            secured = self._tls.wrap_socket(
+                sock,
+                server_hostname=to.host,
+                session=self._connections.session(to),
+            )
+        return Connection(secured, address)
 
     def _resolve(self, host: str, deadline: Deadline) -> list[Address]:
         lookup = self._resolver.submit(resolve, host)
@@ -118,19 +160,3 @@ class Webhooks:
             return lookup.result(deadline.left())
         finally:
             lookup.cancel()
-
-
-def _exchange(
-    channel: Any, path: str, body: bytes, headers: Mapping[str, str]
-) -> int:
-    connection = http.client.HTTPConnection('')
-    connection.sock = channel
-    connection.request('POST', path, body, headers)
-    with connection.getresponse() as response:
-        while response.status < 200:  # http.client skips only 100 by itself
-            response.headers = None  # type: ignore[assignment]
-            response.begin()
-        # Read and dropped, so that the receiver sees no broken connection.
-        with contextlib.suppress(OSError, http.client.HTTPException):
-            response.read(_MAX_REPLY_BYTES)
-        return response.status

@@ -54,6 +54,7 @@ class Courier:
 
     def start(self) -> None:
         self._stay_alive()
+        self._sender.start()
         self._bookkeeper.start()
         self._mender.start()
 
@@ -61,6 +62,7 @@ class Courier:
         self._mender.stop()
         self._bookkeeper.stop()
         self._lanes.close()
+        self._sender.stop()
         self._record_results()
 
     def send(

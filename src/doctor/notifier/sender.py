@@ -28,6 +28,12 @@ class Sender:
         except OSError as error:
             raise ConfigError('notifier', 'ca_file', error) from None
 
+    def start(self) -> None:
+        self._webhooks.start()
+
+    def stop(self) -> None:
+        self._webhooks.stop()
+
     def attempt(self, delivery: Delivery, keys: signing.Keys) -> Attempt:
         started_at = clock.now()
         status, error, hopeless = None, None, False

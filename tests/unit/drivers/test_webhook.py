@@ -96,6 +96,36 @@ def test_an_interim_answer_is_not_the_answer():
         assert post(url) == 204
 
 
+@pytest.mark.parametrize(
+    'answer',
+    [
+        b'HTTP/1.1 200 OK\n\n',
+        b'HTTP/1.0 200\r\n\r\nthanks',
+        b'HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nthanks',
+        b'HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nthanks',
+        b'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nthanks',
+    ],
+)
+def test_a_sloppy_answer_counts(answer):
+    with raw_receiver(lambda c, _: c.sendall(answer)) as url:
+        assert post(url) == 200
+
+
+def test_a_head_without_end_is_refused():
+    answer = b'HTTP/1.1 200 OK\r\n' + b'X: y\r\n' * 100_000
+
+    with (
+        raw_receiver(lambda c, done: c.sendall(answer) or done.wait()) as url,
+        pytest.raises(WebhookError, match='not HTTP'),
+    ):
+        post(url)
+
+
+def test_a_host_cannot_break_its_line():
+    with pytest.raises(ValueError, match='not a valid URL'):
+        post('http://localhost\r\nX/')
+
+
 def test_errors_quote_neither_the_url_nor_the_answer():
     with (
         raw_receiver(lambda c, _: c.sendall(b'secret banner\r\n')) as url,

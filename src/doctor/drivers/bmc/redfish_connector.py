@@ -129,7 +129,7 @@ class Connector:
             raise BmcError('the answer is not HTTP; check address') from None
 
     def _connect(self) -> socket.socket:
-        sock = connect(resolve(self._host), self._port, self._deadline)
+        sock, _ = connect(resolve(self._host), self._port, self._deadline)
         if self._tls is None:
             return sock
         with sock:  # on success the TLS socket has taken it over
