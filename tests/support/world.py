@@ -50,10 +50,9 @@ class World(contextlib.ExitStack):
         conf = options.load([f'--config-file={doctor.config_file()}'])
         self.nova_bus = Transport(conf)
         self.callback(self.nova_bus.close)
+        simulator.setdefault('heartbeat_interval', 0.1)
         self.sim = self.enter_context(
-            Simulator(
-                hosts, servers_per_host, self.nova_bus.oslo, 0.1, **simulator
-            )
+            Simulator(hosts, servers_per_host, self.nova_bus.oslo, **simulator)
         )
         self.cloud = self.sim.cloud
         self.receiver = self.enter_context(Receiver())
