@@ -286,3 +286,30 @@ class HostMaintenanceOver(_Suspension, frozen=True):
     @property
     def urgent(self) -> bool:
         return False
+
+
+class Drill(pydantic.BaseModel, frozen=True):
+    """It shares no type with a fault's news, so none can take it for one."""
+
+    id: str
+    host: str
+    project_id: str  # whose secret signs its webhook
+    url: str
+    received_at: datetime
+    expires_at: datetime  # nobody waits for it after that
+
+
+class DrillReported(Message, frozen=True):
+    type = 'drill.reported.v1'
+    consumers = (INSPECTOR,)
+
+    drill: Drill
+
+
+class DrillInspected(Message, frozen=True):
+    type = 'drill.inspected.v1'
+    consumers = (NOTIFIER,)
+
+    drill: Drill
+    at: datetime
+    server_count: int  # whose owners a real failure would reach

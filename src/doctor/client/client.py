@@ -7,6 +7,7 @@ from doctor.client.baremetal import BaremetalCalls
 from doctor.client.blocks import BlockCalls
 from doctor.client.connection import ClientError, Json, quoted
 from doctor.client.domains import DomainCalls
+from doctor.client.drills import DrillCalls
 from doctor.client.maintenance import MaintenanceCalls
 from doctor.client.ports import PortCalls
 from doctor.client.recovery import RecoveryCalls
@@ -16,6 +17,7 @@ class Client(
     BaremetalCalls,
     BlockCalls,
     DomainCalls,
+    DrillCalls,
     MaintenanceCalls,
     PortCalls,
     RecoveryCalls,

@@ -38,6 +38,8 @@ from doctor.maintenance.project_api import ProjectsApi
 from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
+from doctor.monitor.drills import records as drills
+from doctor.monitor.drills.door import DrillDoor
 from doctor.monitor.intake import Intake
 from doctor.monitor.purging import purger
 from doctor.monitor.tokens import Keyring
@@ -66,9 +68,10 @@ def _monitor_door(runtime: Runtime, intake: Intake | None = None) -> Door:
         keystone = auth.Keystone(conf, list_rules())
     intake, keyring = intake or Intake(runtime), Keyring(runtime.db)
     reports = MonitorDoor(conf, keyring, intake, keystone)
-    routes = [*reports.routes(), *EventsDoor(runtime).routes(reports.admit)]
+    routes = [*reports.routes(), *DrillDoor(runtime, keystone).routes(), *EventsDoor(runtime).routes(reports.admit)]
     door = app.create('doctor-monitor', runtime, routes)
-    return Door(door, [intake, keyring, purger(runtime)])
+    purgers = [purger(runtime), *drills.purgers(runtime.db)]
+    return Door(door, [intake, keyring, *purgers])
 
 
 def _monitor(runtime: Runtime) -> list[Part]:

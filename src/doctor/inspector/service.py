@@ -10,6 +10,7 @@ from doctor.inspector.addresses import AddressFinder
 from doctor.inspector.bmcs.checking import Checker
 from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.domains import service as domains
+from doctor.inspector.drills import Drills
 from doctor.inspector.evacuation.evacuator import Evacuator
 from doctor.inspector.evacuation.work import EvacuationWork
 from doctor.inspector.fencing.work import FenceWork
@@ -27,6 +28,7 @@ from doctor.inventory.server_map import ServerMap
 from doctor.messages import (
     INSPECTOR,
     NOTIFIER,
+    DrillReported,
     FaultChanged,
     HostInMaintenance,
     HostMaintenanceOver,
@@ -75,6 +77,7 @@ def parts(runtime: Runtime) -> list[Part]:
     inbox = runtime.inbox(INSPECTOR)
     inbox.on(Reported, hearing.hear)
     inbox.on(FaultChanged, lambda _, message: wake(message.host))
+    inbox.on(DrillReported, Drills(runtime.outbox, servers).hear)
     suspensions = Suspensions(runtime.outbox)
     inbox.on(HostInMaintenance, suspensions.begin)
     inbox.on(HostMaintenanceOver, suspensions.end)

@@ -75,7 +75,7 @@ class MonitorDoor:
             ),
             'collectd': Format(collectd.Parser(conf.collectd)),
         }
-        taken = [*self._by_name, 'event', 'events', 'redfish']
+        taken = [*self._by_name, 'drills', 'event', 'events', 'redfish']
         self._by_name |= plugins.load(taken)
 
     def routes(self) -> list[Route]:

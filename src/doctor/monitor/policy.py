@@ -17,5 +17,11 @@ VOUCH = rule(
 READ = rule(
     'doctor:reports:get', ADMIN, 'List what monitors said.', 'GET /v1/reports'
 )
+DRILL = rule(
+    'doctor:drills:create',
+    ADMIN,
+    'Send a drill, as `doctor verify` does.',
+    'POST /v1/drills',
+)
 
-RULES = [REPORT, VOUCH, READ]
+RULES = [REPORT, VOUCH, READ, DRILL]

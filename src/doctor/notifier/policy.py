@@ -118,6 +118,12 @@ SEND = rule(
     f'POST {_DELIVERY}/replay',
     'POST /v1/alarms/{alarm_id}/test',
 )
+READ_DRILLS = rule(
+    'doctor:drills:get',
+    ADMIN,
+    'See how far a drill has come.',
+    'GET /v1/drills/{drill_id}',
+)
 SHOW_SECRET = rule(
     'doctor:secret:get',
     PROJECT_MEMBER,
@@ -151,6 +157,7 @@ RULES = [
     LOG_ACTION,
     READ_DELIVERIES,
     SEND,
+    READ_DRILLS,
     SHOW_SECRET,
     ROTATE_SECRET,
 ]

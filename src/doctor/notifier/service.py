@@ -12,6 +12,7 @@ from doctor.core.metrics import Stage, Stopwatch
 from doctor.core.runtime import Part, Runtime
 from doctor.messages import (
     NOTIFIER,
+    DrillInspected,
     FaultNews,
     FollowUp,
     Notices,
@@ -20,6 +21,7 @@ from doctor.messages import (
     ServersFailed,
 )
 from doctor.notifier import (
+    drills,
     evaluator,
     fault_events,
     notice_events,
@@ -72,4 +74,5 @@ def parts(runtime: Runtime) -> list[Part]:
     inbox = runtime.inbox(NOTIFIER)
     for kind, reader in _READERS.items():
         inbox.plan_on(kind, functools.partial(plan, reader))
-    return [guard, courier, inbox, Feed(runtime, courier), *purgers(runtime)]
+    inbox.plan_on(DrillInspected, functools.partial(drills.plan, courier))
+    return [guard, courier, inbox, Feed(runtime, courier), *purgers(runtime), drills.purger(runtime.db)]

@@ -9,6 +9,7 @@ from doctor.core.runtime import Runtime
 from doctor.notifier.api import discovery
 from doctor.notifier.api.alarms import AlarmsApi
 from doctor.notifier.api.deliveries import DeliveriesApi
+from doctor.notifier.api.drills import DrillsApi
 from doctor.notifier.api.lists import ListsApi
 from doctor.notifier.api.quotas import QuotasApi
 from doctor.notifier.api.secret import SecretApi
@@ -18,7 +19,7 @@ def routes(runtime: Runtime, keystone: Keystone) -> list[Route]:
     db, conf, caller = runtime.db, runtime.conf, keystone.identify
     alarms, lists = AlarmsApi(db, conf), ListsApi(db)
     quotas, secret = QuotasApi(db, conf), SecretApi(db)
-    deliveries = DeliveriesApi(db)
+    deliveries, drills = DeliveriesApi(db), DrillsApi(db)
     alarm, delivery = '/alarms/<alarm_id>', '/v1/deliveries/<delivery_id>'
     return [
         Route('GET', '/', discovery.versions),
@@ -42,6 +43,7 @@ def routes(runtime: Runtime, keystone: Keystone) -> list[Route]:
         Route('GET', delivery, deliveries.show, caller),
         Route('POST', f'{delivery}/replay', deliveries.replay, caller, 202),
         Route('POST', f'/v1{alarm}/test', deliveries.test, caller, 202),
+        Route('GET', '/v1/drills/<drill_id>', drills.show, caller),
         Route('GET', '/v1/signing-secret', secret.show, caller),
         Route('POST', '/v1/signing-secret/rotate', secret.rotate, caller),
     ]

@@ -15,7 +15,7 @@ from doctor.core.database import Database, Transaction
 from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller
 from doctor.core.http.errors import ConflictError, NotFoundError, TooManyError
-from doctor.notifier import actions, delivery, lines, policy, projects, tables
+from doctor.notifier import actions, delivery, drills, lines, policy, projects, tables
 from doctor.notifier.api import access
 from doctor.notifier.delivery import TEST_EVENT, Action, Delivery
 from doctor.notifier.events import NO_RESOURCE, Event
@@ -170,6 +170,8 @@ def _detail(connection: sa.Connection, row: sa.Row[Any]) -> DeliveryDetail:
 def _lock_alarm_of(
     tx: Transaction, caller: Caller, row: sa.Row[Any]
 ) -> sa.Row[Any]:
+    if row.alarm_id == drills.ALARM_ID:
+        raise ConflictError('a drill is sent only once; run `doctor verify`')
     gone = ConflictError('its alarm was deleted, or given to somebody else')
     try:
         alarm = access.lock_alarm(tx, caller, row.alarm_id, policy.SEND)
@@ -217,6 +219,7 @@ def _limit_tests(tx: Transaction, project_id: str) -> None:
         deliveries.c.project_id == project_id,
         deliveries.c.created_at > clock.after(-60),
         deliveries.c.event_type == TEST_EVENT,
+        deliveries.c.alarm_id != drills.ALARM_ID,
     )
     if tx.execute(recent).scalar_one() >= TESTS_PER_MINUTE:
         raise TooManyError(

@@ -1,0 +1,1 @@
+"""Drills, as `doctor verify` sends them."""
