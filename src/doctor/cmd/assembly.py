@@ -68,7 +68,11 @@ def _monitor_door(runtime: Runtime, intake: Intake | None = None) -> Door:
         keystone = auth.Keystone(conf, list_rules())
     intake, keyring = intake or Intake(runtime), Keyring(runtime.db)
     reports = MonitorDoor(conf, keyring, intake, keystone)
-    routes = [*reports.routes(), *DrillDoor(runtime, keystone).routes(), *EventsDoor(runtime).routes(reports.admit)]
+    routes = [
+        *reports.routes(),
+        *DrillDoor(runtime, keystone).routes(),
+        *EventsDoor(runtime).routes(reports.admit),
+    ]
     door = app.create('doctor-monitor', runtime, routes)
     purgers = [purger(runtime), *drills.purgers(runtime.db)]
     return Door(door, [intake, keyring, *purgers])

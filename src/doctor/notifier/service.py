@@ -75,4 +75,11 @@ def parts(runtime: Runtime) -> list[Part]:
     for kind, reader in _READERS.items():
         inbox.plan_on(kind, functools.partial(plan, reader))
     inbox.plan_on(DrillInspected, functools.partial(drills.plan, courier))
-    return [guard, courier, inbox, Feed(runtime, courier), *purgers(runtime), drills.purger(runtime.db)]
+    return [
+        guard,
+        courier,
+        inbox,
+        Feed(runtime, courier),
+        *purgers(runtime),
+        drills.purger(runtime.db),
+    ]

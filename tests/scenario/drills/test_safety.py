@@ -3,15 +3,13 @@
 import copy
 import threading
 from contextlib import ExitStack
-from datetime import timedelta
 
 import pytest
-import sqlalchemy as sa
 from standardwebhooks import Webhook
 
 from doctor.client import ClientError
 from doctor.core import clock, schema
-from doctor.core.bus import Inbox, messages
+from doctor.core.bus import Inbox
 from doctor.inspector import queries
 from doctor.messages import DrillReported
 from doctor.monitor.drills import door, records
@@ -28,7 +26,9 @@ ALWAYS_MOVING = {'leases'}
 
 
 def start(world, host='compute1', **options):
-    return world.operator.start_drill(world.receiver.url, host, **options)['id']
+    return world.operator.start_drill(world.receiver.url, host, **options)[
+        'id'
+    ]
 
 
 def finish(world, id):

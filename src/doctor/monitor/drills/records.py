@@ -71,7 +71,7 @@ def purgers(db: Database) -> list[Loop]:
 def _withdraw_expired(db: Database) -> None:
     """A service that is stopped, or too old for drills, never takes them."""
     with db.read() as connection:
-        found = [
+        found: list[tuple[str, DrillReported | DrillInspected]] = [
             *drills.waiting(connection, DrillReported).items(),
             *drills.waiting(connection, DrillInspected).items(),
         ]

@@ -15,7 +15,15 @@ from doctor.core.database import Database, Transaction
 from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller
 from doctor.core.http.errors import ConflictError, NotFoundError, TooManyError
-from doctor.notifier import actions, delivery, drills, lines, policy, projects, tables
+from doctor.notifier import (
+    actions,
+    delivery,
+    drills,
+    lines,
+    policy,
+    projects,
+    tables,
+)
 from doctor.notifier.api import access
 from doctor.notifier.delivery import TEST_EVENT, Action, Delivery
 from doctor.notifier.events import NO_RESOURCE, Event
