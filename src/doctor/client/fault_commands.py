@@ -17,6 +17,24 @@ _TOKEN_VARIABLE = 'DOCTOR_MONITOR_TOKEN'  # noqa: S105
 _DETAILS = ('component', 'instance_id', 'nic', 'physnet', 'ports')
 
 
+def find_id(client: Client, name: str) -> str:
+    """`name` is a fault's id, or a host for its open or latest one."""
+    with contextlib.suppress(ValueError):
+        return str(uuid.UUID(name))
+    faults = functools.partial(client.faults, host=name)
+    found = faults(open=True) or faults(limit=1)
+    if not found:
+        raise ClientError(f'{name} is no fault and no host with one')
+    # That the host is down matters more than whatever else it has.
+    outages = [
+        f for f in found if (f['scope'], f['response']) == ('host', 'fail')
+    ]
+    if len(outages or found) > 1:
+        each = ', '.join(f'{f["id"]} ({f["subject"]})' for f in found[:10])
+        raise ClientError(f'{name} has several faults: {each}')
+    return str((outages or found)[0]['id'])
+
+
 class _OnFault(Calling, show.ShowOne):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
@@ -24,20 +42,7 @@ class _OnFault(Calling, show.ShowOne):
         )
 
     def fault_id(self, args: argparse.Namespace) -> str:
-        with contextlib.suppress(ValueError):
-            return str(uuid.UUID(args.fault))
-        faults = functools.partial(self.app.client.faults, host=args.fault)
-        found = faults(open=True) or faults(limit=1)
-        if not found:
-            raise ClientError(f'{args.fault} is no fault and no host with one')
-        # That the host is down matters more than whatever else it has.
-        outages = [
-            f for f in found if (f['scope'], f['response']) == ('host', 'fail')
-        ]
-        if len(outages or found) > 1:
-            each = ', '.join(f'{f["id"]} ({f["subject"]})' for f in found[:10])
-            raise ClientError(f'{args.fault} has several faults: {each}')
-        return str((outages or found)[0]['id'])
+        return find_id(self.app.client, args.fault)
 
 
 class _OperatorsWord(_OnFault):

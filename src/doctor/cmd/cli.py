@@ -19,7 +19,12 @@ from doctor.client import (
     rehearsal_command,
     silence_commands,
 )
-from doctor.cmd import check_command, local_commands, oneview_commands
+from doctor.cmd import (
+    check_command,
+    local_commands,
+    oneview_commands,
+    profile_command,
+)
 
 _COMMANDS: dict[str, type[Command]] = {
     'check': check_command.CheckCommand,
@@ -39,6 +44,7 @@ _COMMANDS: dict[str, type[Command]] = {
     'host enrol': fault_commands.HostEnrol,
     'host list': fault_commands.HostList,
     'host show': fault_commands.HostShow,
+    'profile': profile_command.ProfileCommand,
     'rehearse': rehearsal_command.Rehearse,
     'report list': fault_commands.ReportList,
     'secret rotate': alarm_commands.SecretRotate,

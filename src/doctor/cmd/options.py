@@ -26,6 +26,7 @@ import doctor.monitor.policy
 import doctor.monitor.probes.options
 import doctor.notifier.options
 import doctor.notifier.policy
+import doctor.profiler.options
 import doctor.provisioning.baremetal.options
 import doctor.provisioning.baremetal.policy
 import doctor.provisioning.blocks.policy
@@ -57,6 +58,7 @@ _OWN: list[config.Sections] = [
     block_options.OPTIONS,
     doctor.provisioning.baremetal.options.OPTIONS,
     doctor.provisioning.oneview.options.OPTIONS,
+    doctor.profiler.options.OPTIONS,
 ]
 # No library has options in these, so an unknown one is a mistake.
 _STRICT_SECTIONS = sorted(

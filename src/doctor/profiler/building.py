@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from doctor.profiler.checkpoints import Chain, Lane, Mark, Point, causes
 from doctor.profiler.following import Marks, way_of
 from doctor.profiler.model import (
+    LIKE_A_TIME_ZONE_MS,
     Absence,
     Checkpoint,
     Cost,
@@ -47,22 +48,30 @@ def build(
     )
     zero = marks[start][0].at
 
+    unseen = {*causes(chain, Point.RECEIVED_ALARM)} - marks.keys()
+
     def lane(point: Point) -> Lane:
-        is_alarms = point in waited_for or point not in chain
+        is_alarms = point in waited_for | unseen or point not in chain
         return Lane.ALARM if is_alarms else chain[point].lane
 
-    pairs = [*itertools.pairwise(way), *_beside(marks, chain, waited_for)]
+    def span(cause: Mark, effect: Mark, component: str) -> Span:
+        times = _ms(cause.at - zero), _ms(effect.at - zero)
+        where = lane(effect.point)
+        return Span(where, component, cause.point, effect.point, *times)
+
     spans = [
-        Span(
-            lane(effect.point),
-            _component(chain, cause.point, effect.point, absences),
-            cause.point,
-            effect.point,
-            _ms(cause.at - zero),
-            _ms(effect.at - zero),
+        span(
+            cause, effect, _passed(chain, cause.point, effect.point, absences)
         )
-        for cause, effect in pairs
-        if lane(effect.point) is not Lane.ALARM or effect in way
+        for cause, effect in itertools.pairwise(way)
+    ]
+    if spans and way[0].point is start and way[0].at > zero:
+        # It set out after other alarms, for a reason that no mark shows.
+        spans.insert(0, span(marks[start][0], way[0], 'upstream'))
+    spans += [
+        span(cause, effect, chain[effect.point].component)
+        for cause, effect in _beside(marks, chain, waited_for)
+        if lane(effect.point) is not Lane.ALARM
     ]
     alarms = None
     if ends and ends[0].point not in (start, Point.HOST_DOWN):
@@ -86,7 +95,7 @@ def build(
         tuple(spans),
         _costs(spans),
         _skews(ways),
-        (*notes, *_coarse(way)),
+        (*notes, *_doubts(way)),
     )
 
 
@@ -126,11 +135,10 @@ def _beside(
                 yield cause, last
 
 
-def _component(
+def _passed(
     chain: Chain, start: Point, end: Point, absences: Mapping[Point, Absence]
 ) -> str:
-    if chain[end].lane is not Lane.ALARM:
-        return chain[end].component
+    """The components between two checkpoints."""
     between = itertools.takewhile(lambda p: p is not start, causes(chain, end))
     names = [
         chain[point].component
@@ -172,8 +180,14 @@ def _skews(ways: Sequence[Sequence[Mark]]) -> tuple[Skew, ...]:
     return tuple(worst[point] for point in Point if point in worst)
 
 
-def _coarse(way: Sequence[Mark]) -> list[str]:
-    names = [m.point.label for m in way if m.precision >= timedelta(seconds=1)]
-    if not names:
-        return []
-    return [f'Dated only to the second: {", ".join(names)}.']
+def _doubts(way: Sequence[Mark]) -> Iterator[str]:
+    second = timedelta(seconds=1)
+    if names := [m.point.label for m in way if m.precision >= second]:
+        yield f'Dated only to the second: {", ".join(names)}.'
+    for cause, effect in itertools.pairwise(way):
+        is_long = _ms(effect.at - cause.at) > LIKE_A_TIME_ZONE_MS
+        if is_long and cause.source != effect.source:
+            yield (
+                f'It is a long way from {cause.point.label} to '
+                f'{effect.point.label}. Is a time zone wrong?'
+            )

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from doctor.client.text import printable
 from doctor.profiler.checkpoints import Lane, Point
-from doctor.profiler.model import Checkpoint, Profile, Skew, Span, Status
+from doctor.profiler.model import (
+    LIKE_A_TIME_ZONE_MS,
+    Checkpoint,
+    Profile,
+    Skew,
+    Span,
+    Status,
+)
 
 WIDTH = 79
 _NAME, _COUNT, _TIME, _BAR = 23, 5, 9, 29
@@ -18,9 +25,10 @@ _TITLES = {
     Lane.RECOVERY: 'Afterwards',
 }
 _STEP, _OTHERS, _MOMENT, _BEFORE, _NOTHING = '█', '░', '│', '◀', '·'
-ASCII = str.maketrans('█░│◀·─', '#=|<.-')
+_ASCII = str.maketrans('█░│◀·─', '#=|<.-')
 # A step that is this many times the alarm's would leave it no room.
 _DWARFS = 3
+_LONG_UNITS = (86_400_000 * 10, 86_400_000, 'd'), (60_000 * 15, 60_000, 'min')
 
 
 class _Axis(NamedTuple):
@@ -32,25 +40,45 @@ class _Axis(NamedTuple):
         return min(max(math.floor(share * _BAR), 0), _BAR - 1)
 
     def __str__(self) -> str:
-        left, right = f'{number(self.start)} ', f' {number(self.end)} ms'
+        left, right = f'{number(self.start)} ', f' {_time(self.end)}'
         return left + right.rjust(_BAR - len(left), '─')
 
 
 def draw(profile: Profile) -> list[str]:
     """Other people's text in it cannot steer the terminal."""
-    blocks = [
-        _heading(profile),
-        *_lanes(profile),
-        list(_components(profile)),
-        [line for s in profile.skews for line in wrapped(_warning(s), '! ')],
-        [line for note in profile.notes for line in wrapped(note, '* ')],
-    ]
+    warnings = map(_warning, profile.skews)
+    return tidy(
+        [
+            _heading(profile),
+            *_lanes(profile),
+            list(_components(profile)),
+            [line for text in warnings for line in wrapped(text, '! ')],
+            [line for text in profile.notes for line in wrapped(text, '* ')],
+        ]
+    )
+
+
+def encodable(text: str, encoding: str) -> str:
+    if not encoding.lower().startswith('utf'):
+        text = text.translate(_ASCII)
+    return text.encode(encoding, 'backslashreplace').decode(encoding)
+
+
+def tidy(blocks: Sequence[Sequence[str]]) -> list[str]:
     lines = [line for block in blocks if block for line in ('', *block)]
     return [printable(line).rstrip() for line in lines[1:]]
 
 
 def number(ms: float) -> str:
+    """It fits a column, and has a unit only if that is not ms."""
+    for least, size, unit in _LONG_UNITS:
+        if abs(ms) >= least:
+            return f'{ms / size:.0f} {unit}'
     return f'{ms:z,.1f}' if abs(ms) < 10_000 else f'{ms:,.0f}'
+
+
+def _time(ms: float) -> str:
+    return number(ms) if ' ' in number(ms) else f'{number(ms)} ms'
 
 
 def wrapped(text: str, bullet: str = '') -> list[str]:
@@ -64,14 +92,18 @@ def wrapped(text: str, bullet: str = '') -> list[str]:
 
 
 def _heading(profile: Profile) -> list[str]:
-    name = ' '.join(filter(None, ['Fault', profile.fault_id]))
+    name = (
+        f'Fault {profile.fault_id}' if profile.fault_id else 'A logged fault'
+    )
     of = f' of {profile.subject}' if profile.subject else ''
     when = f'{profile.zero:%F %T.%f}'[:-3]
     lines = [*wrapped(name + of), f'Times are ms from {when} UTC.']
     if reach := profile.alarms:
-        took = f'{number(reach.last_ms)} ms'
+        took = _time(reach.last_ms)
         if reach.count > 1:
-            took = f'first {number(reach.first_ms)} ms, last {took}'
+            took = f'first {_time(reach.first_ms)}, last {took}'
+        if profile.doubt_ms:
+            took += ', by clocks that disagree'
         way = f'{reach.start.label} to {reach.end.label}'.capitalize()
         lines += wrapped(f'{way}: {took}.')
     return lines
@@ -110,7 +142,7 @@ def _axes(profile: Profile) -> dict[Lane, _Axis]:
             groups[0] += group
         else:
             groups.append(group)
-    axes = {}
+    axes: dict[Lane, _Axis] = {}
     for group in groups:
         shared = [ms for lane in group for ms in times[lane]]
         axes |= dict.fromkeys(group, _Axis(min(shared), max(shared)))
@@ -159,7 +191,8 @@ def _components(profile: Profile) -> Iterator[str]:
     if not profile.components:
         return
     waited = [cost for cost in profile.components if cost.percent is not None]
-    many = profile.alarms and profile.alarms.count > 1
+    reach = profile.alarms
+    many = reach and reach.is_of_alarms and reach.count > 1
     title = 'Components, for the last alarm' if many else 'Components'
     yield _cost_columns(title, 'ms', '%')
     for cost in waited:
@@ -174,20 +207,24 @@ def _components(profile: Profile) -> Iterator[str]:
 
 def _cost(name: str, ms: float, percent: str, bar: str = '') -> Sequence[str]:
     *start, end = textwrap.wrap(
-        name, 32, initial_indent='  ', subsequent_indent='    '
+        name,
+        35,
+        initial_indent='  ',
+        subsequent_indent='    ',
+        break_on_hyphens=False,
     )
     return [*start, _cost_columns(end, number(ms), percent, bar)]
 
 
 def _cost_columns(name: str, ms: str, percent: str, bar: str = '') -> str:
-    return f'{name:32}{ms:>10} {percent:>6} {bar}'
+    return f'{name:35} {ms:>7} {percent:>5} {bar}'
 
 
 def _warning(skew: Skew) -> str:
     return (
         f'Clock skew: {skew.effect.label} ({skew.effect_source}) is dated '
-        f'{number(skew.ms)} ms before its cause, {skew.cause.label} '
+        f'{_time(skew.ms)} before its cause, {skew.cause.label} '
         f'({skew.cause_source}). That step counts as 0, and others may be '
         'off by as much.'
-        + (' Is a time zone wrong?' if skew.ms > 1_500_000 else '')
+        + (' Is a time zone wrong?' if skew.ms > LIKE_A_TIME_ZONE_MS else '')
     )

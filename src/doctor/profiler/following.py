@@ -45,12 +45,13 @@ def _likeliest(
         early = floor - mark.at if floor else timedelta()
         return max(mark.at - effect.at, early, timedelta())
 
-    # A queue keeps its order, however long it grows.
+    best = min(reversed(pool), key=misfit)
+    # A queue keeps its order, however long it grows and whatever clocks say.
     if len(pool) == len(peers):
         in_turn = pool[peers.index(effect)]
-        if not misfit(in_turn):
+        if misfit(best) or not misfit(in_turn):
             return in_turn
-    return min(reversed(pool), key=misfit)
+    return best
 
 
 def _answer(end: Mark, marks: Marks) -> list[Mark]:

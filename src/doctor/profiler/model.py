@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from doctor.profiler.checkpoints import Lane, Point
 
+# Zones are half an hour apart at least.
+LIKE_A_TIME_ZONE_MS = 25 * 60_000
+
 
 class Status(enum.StrEnum):
     SEEN = 'seen'
@@ -79,6 +82,12 @@ class Reach:
     last_ms: float
     complete: bool  # they have arrived, and none is known to be lost
 
+    @property
+    def is_of_alarms(self) -> bool:
+        """Otherwise it ends before any alarm, and may count servers."""
+        order = list(Point)
+        return order.index(self.end) >= order.index(Point.EVALUATED_EVENT)
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -91,6 +100,11 @@ class Profile:
     components: tuple[Cost, ...]  # the most costly first
     skews: tuple[Skew, ...]
     notes: tuple[str, ...]
+
+    @property
+    def doubt_ms(self) -> float:
+        """The skew that is known to be in the times of `alarms`."""
+        return sum(s.ms for s in self.skews if s.cause is not Point.HOST_DOWN)
 
     def checkpoint(self, point: Point) -> Checkpoint:
         return next(c for c in self.checkpoints if c.name is point)

@@ -2,10 +2,12 @@
 
 import contextlib
 import re
-from datetime import UTC, datetime, timedelta, tzinfo
+import zoneinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
 import dateutil.parser
+import dateutil.tz
 
 _MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)'
 _CLOCK = r'\d\d:\d\d:\d\d(?:[.,]\d+)?'
@@ -29,6 +31,24 @@ _HEAD = 160
 class Moment(NamedTuple):
     at: datetime
     precision: timedelta
+
+
+def zone(text: str) -> tzinfo:
+    name = text.strip().lower()
+    if name in ('utc', 'gmt', 'z'):
+        return UTC
+    if name == 'local':
+        return dateutil.tz.tzlocal()
+    offset = r'(?:utc|gmt)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?'
+    if found := re.fullmatch(offset, name):
+        size = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(-size if found[1] == '-' else size)
+    for known in zoneinfo.available_timezones():
+        if known.lower() == name.replace(' ', '_'):
+            return zoneinfo.ZoneInfo(known)
+    raise ValueError(
+        f'{text!r} is no time zone; write one such as Europe/Paris or +01:00'
+    )
 
 
 def find(text: str, zone: tzinfo, not_after: datetime) -> Moment | None:

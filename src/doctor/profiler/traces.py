@@ -94,7 +94,9 @@ def _dated_by_monitor(report: Json | None, zone: tzinfo) -> Iterator[Mark]:
         return
     arrival = datetime.fromisoformat(report['received_at'])
     for field in _TIME_FIELDS:
-        if moment := times.find(str(report['event'].get(field)), zone, arrival):
+        if moment := times.find(
+            str(report['event'].get(field)), zone, arrival
+        ):
             at, precision = moment
             yield Mark(Point.HOST_DOWN, at, _MONITOR, precision=precision)
             return
@@ -154,7 +156,7 @@ def _notes(fault: Json, deliveries: list[Json]) -> Iterator[str]:
             'report that settled it.'
         )
     if _own_times(fault, 'silenced'):
-        yield "A silence covered the fault, and counts as the inspector's time."
+        yield "A silence covered it, which counts as the inspector's time."
     states = collections.Counter(d['state'] for d in deliveries)
     for state, count in sorted(states.items()):
         if state != 'delivered':

@@ -1,0 +1,2 @@
+class ProfileError(Exception):
+    """Its text is for the user."""

@@ -1,0 +1,1 @@
+"""Faults in log files, of whichever chain wrote them."""
