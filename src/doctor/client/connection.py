@@ -109,10 +109,9 @@ class Connection:
         shape: type[T],
         **rest: Any,
     ) -> T:
+        rest.setdefault('timeout', self._timeout)
         try:
-            response = door.request(
-                path, method, raise_exc=False, timeout=self._timeout, **rest
-            )
+            response = door.request(path, method, raise_exc=False, **rest)
         except exceptions.ClientException as error:
             raise ClientError(str(error)) from error
         with contextlib.suppress(ValueError, LookupError, TypeError):

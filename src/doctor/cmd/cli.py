@@ -24,6 +24,7 @@ from doctor.cmd import (
     local_commands,
     oneview_commands,
     profile_command,
+    verify_command,
 )
 
 _COMMANDS: dict[str, type[Command]] = {
@@ -49,6 +50,7 @@ _COMMANDS: dict[str, type[Command]] = {
     'report list': fault_commands.ReportList,
     'secret rotate': alarm_commands.SecretRotate,
     'secret show': alarm_commands.SecretShow,
+    'verify': verify_command.VerifyCommand,
     **block_commands.COMMANDS,
     **domain_commands.COMMANDS,
     **maintenance_commands.COMMANDS,

@@ -3,6 +3,7 @@
 import copy
 import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from standardwebhooks import Webhook
@@ -26,6 +27,7 @@ ALWAYS_MOVING = {'leases'}
 
 
 def start(world, host='compute1', **options):
+    options.setdefault('timeout', 60)
     return world.operator.start_drill(world.receiver.url, host, **options)[
         'id'
     ]
@@ -58,6 +60,14 @@ def stored(world, *names):
             name: sorted(map(repr, connection.execute(tables[name].select())))
             for name in names
         }
+
+
+def let_drills_expire(monkeypatch, module):
+    """Only that module's clock runs ahead, past the longest timeout."""
+    ahead = SimpleNamespace(
+        now=lambda: clock.after(120), after=lambda s: clock.after(120 + s)
+    )
+    monkeypatch.setattr(f'doctor.{module}.clock', ahead)
 
 
 def listen_to_everything(world):
@@ -162,8 +172,9 @@ def test_an_older_inspector_leaves_it_alone(idle, monkeypatch):
         'on',
         lambda inbox, kind, *a: kind is DrillReported or on(inbox, kind, *a),
     )
+    monkeypatch.setattr(records, 'GRACE', 0.1)
     idle.doctor.start()
-    id = start(idle, timeout=2)
+    id = start(idle)
 
     assert idle.operator.drill(id)['waits_for'] == 'inspector'
     # Good news waits behind any message that is stuck.
@@ -171,19 +182,18 @@ def test_an_older_inspector_leaves_it_alone(idle, monkeypatch):
     idle.report('compute2', 'up')
     idle.wait_for_fault('compute2', 'cleared')
 
+    let_drills_expire(monkeypatch, 'monitor.drills.records')
     idle.wait_for_messages()
     assert refusal(idle.operator.drill, id)[0] == 404
     assert [f['host'] for f in idle.operator.faults()] == ['compute2']
 
 
 @pytest.mark.parametrize('service', ['inspector', 'notifier'])
-def test_one_that_nobody_waits_for_is_not_sent(world, service):
+def test_one_that_nobody_waits_for_is_not_sent(world, service, monkeypatch):
     world.doctor.stop(service)
-    id = start(world, timeout=1)
+    id = start(world)
     wait_until(lambda: world.operator.drill(id)['waits_for'] == service)
-    expiry = clock.after(1)
-    world.doctor.stop('monitor')  # which would withdraw it
-    wait_until(lambda: clock.now() > expiry)
+    let_drills_expire(monkeypatch, f'{service}.drills')
 
     world.doctor.start(service)
 

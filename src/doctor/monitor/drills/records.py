@@ -19,7 +19,7 @@ from doctor.monitor.verdicts import Outcome
 TYPE = 'doctor.drill'
 _SENDER = 'drill:'  # no monitor's name has a colon
 # Seconds in which the sender of an expired drill can ask where it stuck.
-_GRACE = 5
+GRACE = 5
 
 # No release ever judges a report with this outcome again.
 _IS_DRILL = (reports.c.outcome == Outcome.NO_FAULT.value) & (
@@ -64,7 +64,7 @@ def count_since(connection: sa.Connection, since: datetime) -> int:
 def purgers(db: Database) -> list[Loop]:
     return [
         REPORTS.loop(db, drills.KEPT_FOR, interval=60),
-        Loop('withdrawing drills', lambda: _withdraw_expired(db), _GRACE),
+        Loop('withdrawing drills', lambda: _withdraw_expired(db), GRACE),
     ]
 
 
@@ -75,7 +75,7 @@ def _withdraw_expired(db: Database) -> None:
             *drills.waiting(connection, DrillReported).items(),
             *drills.waiting(connection, DrillInspected).items(),
         ]
-    before = clock.after(-_GRACE)
+    before = clock.after(-GRACE)
     if ids := [id for id, each in found if each.drill.expires_at < before]:
         expired = messages.delete().where(messages.c.id.in_(ids))
         db.write(lambda tx: tx.changes(expired))

@@ -1,0 +1,1 @@
+"""`doctor verify`: a drill through a live cloud, and the verdict on it."""
