@@ -2,7 +2,7 @@
 
 import pytest
 
-from doctor.core import migrations
+from doctor.core import clock, migrations
 from tests.support import archive
 from tests.support.waiting import wait_until
 from tests.upgrade.restored import Restored, aged
@@ -22,12 +22,14 @@ def test_todays_schema_is_archived():
 
 
 @pytest.mark.parametrize('path', archive.PATHS, ids=lambda path: path.stem)
-def test_it_answers_as_it_did(path, database_url, tmp_path):
+def test_it_answers_as_it_did(path, database_url, tmp_path, monkeypatch):
     with Restored(tmp_path, database_url, path) as world:
         old = world.archive
         world.upgrade()
         assert world.counts() == {n: len(old.rows[n]) for n in old.rows}
 
+        # Some answers depend on the day, as whether an old secret still signs.
+        monkeypatch.setattr(clock, 'now', lambda: old.made_at)
         world.doctor.configure(**archive.KEEP_ALL)
         world.doctor.start('api')
         for (user, route), answer in old.answers.items():
