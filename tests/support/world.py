@@ -51,8 +51,9 @@ class World(contextlib.ExitStack):
         self.nova_bus = Transport(conf)
         self.callback(self.nova_bus.close)
         simulator.setdefault('heartbeat_interval', 0.1)
+        simulator.setdefault('transport', self.nova_bus.oslo)
         self.sim = self.enter_context(
-            Simulator(hosts, servers_per_host, self.nova_bus.oslo, **simulator)
+            Simulator(hosts, servers_per_host, **simulator)
         )
         self.cloud = self.sim.cloud
         self.receiver = self.enter_context(Receiver())

@@ -1,7 +1,7 @@
 """How the simulated hosts and servers behave."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from doctor.simulator import actions
 from doctor.simulator.actions import Action, ConflictError
+from doctor.simulator.identity import ACCOUNTS
 from doctor.simulator.networking import Networking, port_of
 from doctor.simulator.notifications import Notifier
 from doctor.simulator.records import (
@@ -154,6 +155,16 @@ class Compute(Networking):
             here = map(self.server, self._residents.get(host, ()))
             return sorted(here, key=lambda server: server.number)
 
+    def servers_before(
+        self, marker: Server | None, host: str | None = None
+    ) -> Iterator[Server]:
+        """Newest first, so that a page does not cost the whole cloud."""
+        end = marker.number - 1 if marker else len(self._numbered)
+        if host is not None:
+            return (s for s in reversed(self.servers(host)) if s.number <= end)
+        older = (self.server(self._numbered[n]) for n in reversed(range(end)))
+        return (server for server in older if not server.deleted)
+
     def server(self, server_id: str) -> Server:
         """Return a server, even one whose `vm_state` is 'deleted'."""
         return self._state.servers[server_id]
@@ -168,9 +179,11 @@ class Compute(Networking):
         actions.check_vm_state(vm_state)
         self._require_host(host)
         with self._lock:
-            server = new_server(self._state, project_name, self.now())
+            owner = ACCOUNTS[project_name]
+            server = new_server(self._state, owner, self.now())
             server = replace(server, volume_backed=volume_backed)
             self._state.servers[server.id] = server
+            self._enlist(server)
             self._notifier.server_updated(server, server)
             built = self._enter(server.id, vm_state, host=host)
             self._announce_port('create.end', port_of(built))

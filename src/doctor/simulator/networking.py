@@ -1,8 +1,9 @@
 """How the simulated networks and ports behave."""
 
+import itertools
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +36,10 @@ class Networking:
         self._state = state
         self._notifier = notifier
         self._lock = threading.RLock()
+        self._numbered: list[str] = []  # the servers' ids, oldest first
+        self._server_of_port: dict[str, str] = {}
+        for server in state.servers.values():
+            self._enlist(server)
 
     def networks(self) -> list[Network]:
         with self._lock:
@@ -57,12 +62,36 @@ class Networking:
     def ports(self) -> list[LoosePort]:
         """Each server's own first port, and then all others."""
         with self._lock:
-            servers = self._state.servers.values()
-            own = [port_of(server) for server in servers if not server.deleted]
-            return own + self.loose_ports()
+            return list(self.ports_after(None))
+
+    def ports_after(
+        self, marker: str | None, among: Iterable[Server] | None = None
+    ) -> Iterator[LoosePort]:
+        """In that order. Of servers' own ports, only those of `among`."""
+        loose, start = self.loose_ports(), 0
+        if marker in self._server_of_port:
+            start = self._state.servers[self._server_of_port[marker]].number
+        elif marker is not None:
+            position = loose.index(self._state.loose_ports[marker])
+            return iter(loose[position + 1 :])
+        if among is None:
+            ids = itertools.islice(self._numbered, start, None)
+            among = (self._state.servers[id] for id in ids)
+        else:
+            later = {s.number: s for s in among if s.number > start}
+            among = [later[number] for number in sorted(later)]
+        own = (port_of(server) for server in among if not server.deleted)
+        return itertools.chain(own, loose)
+
+    def servers_of_ports(self, port_ids: Iterable[str]) -> list[Server]:
+        ids = filter(None, map(self._server_of_port.get, port_ids))
+        return [self._state.servers[id] for id in ids]
 
     def port(self, port_id: str) -> LoosePort:
-        return {port.id: port for port in self.ports()}[port_id]
+        for server in self.servers_of_ports([port_id]):
+            if not server.deleted:
+                return port_of(server)
+        return self._state.loose_ports[port_id]
 
     def loose_ports(self) -> list[LoosePort]:
         with self._lock:
@@ -124,6 +153,10 @@ class Networking:
             )
             self._state.servers[server.id] = replace(server, port=port)
             return self.port(port_id)
+
+    def _enlist(self, server: Server) -> None:
+        self._numbered.append(server.id)
+        self._server_of_port[server.port.id] = server.id
 
     def _announce_port(self, event: str, port: LoosePort) -> None:
         payload: dict[str, Any] = {'port': port_view(port)}

@@ -3,6 +3,7 @@
 Records never change: one in your hand is a snapshot, so ask again for news.
 """
 
+import functools
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -18,6 +19,7 @@ DataPlaneStatus = Literal['ACTIVE', 'DOWN']
 Stage = Literal['accepted', 'midway', 'arriving', 'confirming']
 
 
+@functools.lru_cache(maxsize=8192)
 def stable_id(kind: str, name: object) -> uuid.UUID:
     """Return an id that is the same in every run."""
     return uuid.uuid5(uuid.NAMESPACE_DNS, f'{name}.{kind}.{DOMAIN}')

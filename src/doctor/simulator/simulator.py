@@ -44,7 +44,8 @@ class Simulator:
     written every second and by `stop`; if it exists, its hosts and servers
     are used in place of new ones. A stopped simulator can be started again,
     on the same port. With a `clock` of the caller's own, the cloud stands
-    still but for the caller's heartbeats and steps.
+    still but for the caller's heartbeats and steps. A `crowd` is a number of
+    further projects, which own the servers of all hosts but the first.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Simulator:
         port: int = 0,
         state_file: Path | str | None = None,
         clock: Callable[[], datetime] | None = None,
+        crowd: int = 0,
     ) -> None:
         self._heartbeat_interval = heartbeat_interval
         self._port = port
@@ -67,7 +69,7 @@ class Simulator:
             self._state = state.load(self._state_file)
         else:
             now = clock().replace(microsecond=0)
-            self._state = state.populate(hosts, servers_per_host, now)
+            self._state = state.populate(hosts, servers_per_host, now, crowd)
 
         self._notifier = Notifier(transport)
         self.cloud = cloud = Cloud(self._state, self._notifier, clock)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from doctor.simulator.identity import ACCOUNTS
+from doctor.simulator.identity import ACCOUNTS, Account
 from doctor.simulator.records import (
     LoosePort,
     Network,
@@ -24,9 +24,9 @@ _TENANTS = ('tenant-a', 'tenant-b')
 _PHYSNETS = {'tenant-a': 'physnet1', 'tenant-b': 'physnet2'}
 
 
-def new_server(state: State, project_name: str, now: datetime) -> Server:
+def new_server(state: State, owner: Account, now: datetime) -> Server:
     """Make the next server, as it is before it has a host."""
-    owner = ACCOUNTS[project_name]
+    project_name = owner.project_name
     number = len(state.servers) + 1
     return Server(
         id=str(stable_id('server', number)),
@@ -54,17 +54,27 @@ def new_loose_port(project_name: str) -> LoosePort:
     )
 
 
-def populate(hosts: int, servers_per_host: int, now: datetime) -> State:
+def populate(
+    hosts: int, servers_per_host: int, now: datetime, crowd: int = 0
+) -> State:
+    """A `crowd` of projects owns the servers of all hosts but the first."""
     state = State()
-    for name in ACCOUNTS:
+    others = {
+        f'project-{n}': Account(f'user-{n}', f'project-{n}', roles=())
+        for n in range(crowd)
+    }
+    tenants = [ACCOUNTS[name] for name in _TENANTS]
+    in_turn = cycle(others.values())
+    for name in ACCOUNTS | others:
         id = str(stable_id('network', name))
         state.networks[id] = Network(id, (_PHYSNETS.get(name),))
     for number in range(1, hosts + 1):
         service = new_service(number, now)
         state.services[service.host] = service
-        for tenant in islice(cycle(_TENANTS), servers_per_host):
+        owners = in_turn if crowd and number > 1 else cycle(tenants)
+        for owner in islice(owners, servers_per_host):
             server = replace(
-                new_server(state, tenant, now),
+                new_server(state, owner, now),
                 host=service.host,
                 vm_state='active',
                 power_state=PowerState.RUNNING,

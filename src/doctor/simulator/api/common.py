@@ -1,7 +1,8 @@
 """What the simulated APIs share: errors, tokens, bodies and paging."""
 
+import itertools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -82,14 +83,14 @@ def whole_number(parameter: str) -> int:
 
 def paginate(
     name: str,
-    items: Sequence[Item],
+    items: Iterable[Item],
     view: Callable[[Item], Json],
     page_size: int,
     key: str = 'id',
 ) -> Json:
     """Show the first page of `items`, which start after the marker."""
     limit = min(whole_number('limit') or page_size, page_size)
-    page = [view(item) for item in items[:limit]]
+    page = [view(item) for item in itertools.islice(items, limit)]
     body: Json = {name: page}
     # A full page links onwards even if it happens to be the last.
     if len(page) == limit:

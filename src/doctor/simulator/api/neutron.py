@@ -1,5 +1,7 @@
 """Neutron: ports, their bindings and their data plane status."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from http import HTTPStatus
 
 from flask import Flask, abort, request
@@ -9,7 +11,6 @@ from doctor.simulator.api import neutron_topology
 from doctor.simulator.api.common import (
     Body,
     Json,
-    after_marker,
     authenticate,
     json_response,
     new_app,
@@ -21,7 +22,7 @@ from doctor.simulator.cloud import Cloud
 from doctor.simulator.identity import Identity, Token
 from doctor.simulator.networking import StalePortError, port_view
 from doctor.simulator.notifications import Notifier, new_context
-from doctor.simulator.records import DataPlaneStatus
+from doctor.simulator.records import DataPlaneStatus, LoosePort
 
 _EXTENSIONS = {
     'binding': 'Port Binding',
@@ -77,10 +78,8 @@ def create_app(
 
     @app.get('/v2.0/ports')
     def list_ports() -> Json:
-        ports = _visible_ports(cloud, authenticate(identity))
-        remaining = after_marker(ports, lambda port: port['id'])
-        matching = [port for port in remaining if _matches_query(port)]
-        return paginate('ports', matching, dict, page_size)
+        caller = authenticate(identity)
+        return paginate('ports', _search(cloud, caller), dict, page_size)
 
     @app.get('/v2.0/ports/<port_id>')
     def show_port(port_id: str) -> Json:
@@ -127,27 +126,37 @@ def _required_revision() -> int | None:
     return int(number)
 
 
-def _visible_ports(cloud: Cloud, caller: Token) -> list[Json]:
-    hidden = [] if cloud.has_data_plane_status else ['data_plane_status']
+def _search(cloud: Cloud, caller: Token) -> Iterator[Json]:
+    query = {k: v for k in _FILTERS if (v := request.args.getlist(k))}
+    among, marker = None, request.args.get('marker')
+    if 'id' in query:
+        among = cloud.servers_of_ports(query['id'])
+    elif (hosts := query.get('binding:host_id')) and all(hosts):
+        among = [server for host in hosts for server in cloud.servers(host)]
+    try:
+        ports = cloud.ports_after(marker, among)
+    except KeyError:
+        abort(400, f'marker [{marker}] not found')
+    visible = (port for port in ports if caller.may_see(port.project_id))
+    return (
+        view
+        for view in (_view(cloud, port, caller) for port in visible)
+        if all(view.get(key) in values for key, values in query.items())
+    )
+
+
+def _view(cloud: Cloud, port: LoosePort, caller: Token) -> Json:
+    view = port_view(port)
+    if not cloud.has_data_plane_status:
+        del view['data_plane_status']
     if not caller.is_admin:
-        hidden += ['binding:host_id', 'binding:vif_type', 'binding:profile']
-    ports = list(map(port_view, cloud.ports()))
-    for port in ports:
-        for key in hidden:
-            del port[key]
-    return [port for port in ports if caller.may_see(port['project_id'])]
+        for key in 'binding:host_id', 'binding:vif_type', 'binding:profile':
+            del view[key]
+    return view
 
 
 def _find(cloud: Cloud, port_id: str, caller: Token) -> Json:
-    for port in _visible_ports(cloud, caller):
-        if port['id'] == port_id:
-            return port
+    with suppress(KeyError):
+        if caller.may_see((port := cloud.port(port_id)).project_id):
+            return _view(cloud, port, caller)
     abort(404, f'Port {port_id} could not be found.')
-
-
-def _matches_query(port: Json) -> bool:
-    return all(
-        port.get(key) in request.args.getlist(key)
-        for key in _FILTERS
-        if key in request.args
-    )

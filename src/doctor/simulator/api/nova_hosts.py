@@ -51,11 +51,12 @@ def create_routes(
     @routes.get('/os-services')
     def list_services() -> Json:
         require_admin(identity, 'os_compute_api:os-services:list')
+        host, binary = map(request.args.get, ('host', 'binary'))
+        now = cloud.now()
         services = [
-            _service_view(service, cloud.now())
+            _service_view(service, now)
             for service in cloud.services()
-            if request.args.get('host', service.host) == service.host
-            and request.args.get('binary', BINARY) == BINARY
+            if host in (None, service.host) and binary in (None, BINARY)
         ]
         return {'services': services}
 

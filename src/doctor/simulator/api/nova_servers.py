@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any, Literal
@@ -139,7 +140,7 @@ def _wants_all_projects() -> bool:
     return value.lower() not in ('0', 'false', 'no', 'off')
 
 
-def _search(cloud: Cloud, caller: Token) -> list[Server]:
+def _search(cloud: Cloud, caller: Token) -> Iterator[Server]:
     """Return the servers that the query asks for, newest first."""
     query = request.args
     project_id: str | None = caller.account.project_id
@@ -163,16 +164,15 @@ def _search(cloud: Cloud, caller: Token) -> list[Server]:
     except ValueError:
         abort(400, 'changes-since is not a time')
     since = since.replace(tzinfo=since.tzinfo or UTC)
-    return [
+    return (
         server
-        for server in reversed(cloud.servers(host))
-        if (marker is None or server.number < marker.number)
-        and project_id in (None, server.project_id)
+        for server in cloud.servers_before(marker, host)
+        if project_id in (None, server.project_id)
         and server.vm_state != 'soft-delete'
         and (not statuses or actions.status_of(server) in statuses)
         and name.search(server.name)
         and server.updated_at >= since
-    ]
+    )
 
 
 def _summary(server: Server) -> Json:
