@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.waiting import wait_until
 from tests.support.world import ids_of
 
 
@@ -40,6 +41,29 @@ def test_a_server_fails_by_itself_and_runs_again(idle, topics):
         ('/tenant-a', 'ok', 'compute.instance.update', server),
     ]
     assert world.state_of(alarm) == 'alarm'
+
+
+def test_a_failure_amid_a_flood_is_told_and_the_map_keeps_up(world):
+    quiet, _ = world.ids('compute1', 'tenant-a')
+    busy = world.ids('compute2')
+    world.subscribe('tenant-a')
+    world.subscribe('tenant-b')
+
+    for n, state in enumerate(['error', 'active'] * 3):
+        for server in busy:
+            world.cloud.move(server, ('compute3', 'compute1')[n % 2])
+        world.nova_bus.send(
+            'nova', 'notifications', 'compute.instance.update', 'bad', None
+        )
+        world.cloud.set_state(quiet, state)
+
+    world.settle()
+    assert [(w.path, w.server_id) for w in world.receiver.webhooks] == [
+        ('/tenant-a', quiet),
+        ('/tenant-a/ok', quiet),
+    ] * 3
+    wait_until(lambda: world.mapped('compute1') == {*world.ids('compute1')})
+    assert not world.mapped('compute2')
 
 
 def test_without_repeat_actions_each_server_fires_once_until_a_reset(world):

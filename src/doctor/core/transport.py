@@ -1,9 +1,11 @@
 """Sending and hearing oslo.messaging notifications."""
 
+import itertools
 import logging
+import queue
 import threading
-import types
-from collections.abc import Callable, Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import oslo_messaging
@@ -26,6 +28,7 @@ _RABBIT_DEFAULTS = {
     'rabbit_interval_max': 1,
     'rabbit_qos_prefetch_count': 64,
 }
+_END = object()
 
 
 class Notification(NamedTuple):
@@ -114,35 +117,41 @@ class Transport:
         self.oslo.cleanup()
 
 
-class Listener:
-    """Hands notifications to `handle`, one at a time and in order.
+class BatchListener:
+    """Hands notifications to `handle` in order, all that wait at once.
 
-    It connects in the background, because a service must work while the
-    broker is down.
+    After one batch has begun, the next gathers for `spacing` seconds. It
+    connects in the background, because a service must work while the broker
+    is down.
     """
+
+    _most = 64
 
     def __init__(
         self,
         transport: Transport,
         exchange: str,
         topics: Iterable[str],
-        handle: Callable[[Notification], None],
+        handle: Callable[[Sequence[Notification]], None],
         pool: str | None = None,
         priorities: Iterable[str] = ('info',),
+        spacing: float = 0,
     ) -> None:
         self._transport = transport
-        # oslo.messaging listens at the priorities that it finds methods for.
-        self._endpoint = types.SimpleNamespace(
-            **dict.fromkeys(priorities, self._receive)
-        )
-        self._targets = [oslo_messaging.Target(exchange, t) for t in topics]
+        targets = [oslo_messaging.Target(exchange, t) for t in topics]
+        self._sources = set(itertools.product(targets, priorities))
         self._handle = handle
         self._pool = pool
-        self._server: Any = None
+        self._spacing = spacing
+        self._source: Any = None
+        self._waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._connected = threading.Event()
         self._is_late = self._stopped = False
         self._name = f'listening on exchange {exchange}'
         self._connector = Connector(self._name, self._connect, interval=2)
+        self._worker = threading.Thread(
+            target=self._work, name=self._name, daemon=True
+        )
 
     def start(self) -> None:
         self._connector.start()
@@ -156,44 +165,76 @@ class Listener:
         # An idle listener takes five seconds to notice; nobody waits for it.
         threading.Thread(target=self._disconnect, daemon=True).start()
 
-    def _receive(
-        self,
-        context: Mapping[str, Any],
-        publisher_id: str,
-        event_type: str,
-        payload: Any,
-        metadata: dict[str, str],
-    ) -> str:
-        id, timestamp = metadata['message_id'], metadata['timestamp']
-        heard = Notification(id, event_type, payload, timestamp, context)
-        try:
-            if not self._stopped:
-                with liveness.working(self._name):
-                    self._handle(heard)
-        except Exception as error:  # requeued, it would spin
-            log_failure(f'Notification {id}', error)
-        # What a stop may have cut short is left for the next listener.
-        result = oslo_messaging.NotificationResult
-        return str(result.REQUEUE if self._stopped else result.HANDLED)
-
     def _connect(self) -> None:
-        if self._server:
+        if self._source:
             return  # from here on oslo.messaging reconnects by itself
-        server = oslo_messaging.get_notification_listener(
-            self._transport.oslo,
-            self._targets,
-            [self._endpoint],
-            allow_requeue=True,
-            pool=self._pool,
+        # oslo's own batches wait for a timer, and are sorted by priority.
+        source = self._transport.oslo._listen_for_notifications(
+            self._sources, self._pool, batch_size=1, batch_timeout=None
         )
-        server.start(override_pool_size=1)
-        self._server = server
+        source.start(lambda incoming: self._waiting.put(*incoming))
+        self._source = source
+        self._worker.start()
         self._connected.set()
         if self._is_late:
             self._transport.on_gap()
 
+    def _work(self) -> None:
+        waiting, next_at = self._waiting, 0.0
+        with liveness.vital(self._name):
+            while (first := waiting.get()) is not _END:
+                pause = next_at - time.monotonic()
+                if pause > 0 and waiting.qsize() < self._most // 2:
+                    time.sleep(pause)
+                next_at = time.monotonic() + self._spacing
+                # `_END` comes only after the stop, and so is never counted.
+                more = min(waiting.qsize(), self._most - 1)
+                more = 0 if self._stopped else more
+                self._take([first, *(waiting.get() for _ in range(more))])
+
+    def _take(self, batch: list[Any]) -> None:
+        try:
+            if not self._stopped:
+                with liveness.working(self._name):
+                    self._handle([_opened(incoming) for incoming in batch])
+        except Exception as error:  # requeued, it would spin
+            id = batch[0].message.get('message_id')
+            log_failure(f'Notification {id}', error)
+        for incoming in batch:
+            # What a stop may have cut short is left for the next listener.
+            if self._stopped:
+                incoming.requeue()
+            else:
+                incoming.acknowledge()
+
     def _disconnect(self) -> None:
         self._connector.stop()
-        if self._server:
-            self._server.stop()
-            self._server.wait()
+        if self._source:
+            self._source.stop()
+            self._waiting.put(_END)
+            self._worker.join()
+            self._source.cleanup()
+
+
+class Listener(BatchListener):
+    """Hands them over one at a time."""
+
+    _most = 1
+
+    def __init__(
+        self,
+        transport: Transport,
+        exchange: str,
+        topics: Iterable[str],
+        handle: Callable[[Notification], None],
+        pool: str | None = None,
+    ) -> None:
+        super().__init__(
+            transport, exchange, topics, lambda batch: handle(*batch), pool
+        )
+
+
+def _opened(incoming: Any) -> Notification:
+    fields = 'message_id', 'event_type', 'payload', 'timestamp'
+    id, event_type, payload, timestamp = map(incoming.message.get, fields)
+    return Notification(id, event_type, payload, timestamp, incoming.ctxt)

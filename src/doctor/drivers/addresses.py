@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from doctor.core import liveness
+from doctor.core.database import in_chunks
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -39,8 +40,15 @@ def resolve_all(hosts: Iterable[str]) -> dict[str, list[str]]:
         except (OSError, UnicodeError):
             return host, []
 
+    found = {
+        host: [str(given)] if (given := literal(host)) else []
+        for host in hosts
+    }
+    names = [host for host, addresses in found.items() if not addresses]
     with ThreadPoolExecutor(16, 'resolver') as pool:
-        return dict(pool.map(entry, set(hosts)))
+        for some in in_chunks(names):  # each that waits takes 2 KB
+            found.update(pool.map(entry, some))
+    return found
 
 
 def of_this_machine() -> list[str]:

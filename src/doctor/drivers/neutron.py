@@ -1,6 +1,5 @@
 """Neutron: ports, their bindings and their data plane status."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -18,7 +17,7 @@ from doctor.inventory.ports import Port as Port
 
 # Keeps a request's line under the 8 KiB that web servers take.
 IDS_PER_REQUEST = 100
-_PAGE = 1000
+_PAGE = 250  # decoding one holds up every other thread
 
 
 class Neutron:
@@ -122,26 +121,22 @@ def parse_port(port: dict[str, Any]) -> Port:
     profile = port.get('binding:profile') or {}
     nic_mac = profile.get('pf_mac_address', profile.get('device_mac_address'))
     subports = (port.get('trunk_details') or {}).get('sub_ports', ())
-    # The inspector holds every port, and most of these words are shared.
-    shared = sys.intern
     return Port(
         id=port['id'],
-        project_id=shared(port['project_id'] or ''),
-        network_id=shared(port['network_id']),
+        project_id=port['project_id'] or '',
+        network_id=port['network_id'],
         device_id=port['device_id'],
-        device_owner=shared(port['device_owner']),
+        device_owner=port['device_owner'],
         data_plane_status=port.get('data_plane_status'),
         name=port['name'] or '',
-        status=shared(port['status']),
+        status=port['status'],
         admin_state_up=port['admin_state_up'],
         mac_address=port['mac_address'],
-        host=shared(port.get('binding:host_id') or ''),
-        vif_type=shared(port.get('binding:vif_type') or 'unbound'),
-        vnic_type=shared(port['binding:vnic_type']),
+        host=port.get('binding:host_id') or '',
+        vif_type=port.get('binding:vif_type') or 'unbound',
+        vnic_type=port['binding:vnic_type'],
         revision=int(port.get('revision_number', 0)),
-        subnet_ids=tuple(
-            shared(ip['subnet_id']) for ip in port.get('fixed_ips', ())
-        ),
+        subnet_ids=tuple(ip['subnet_id'] for ip in port.get('fixed_ips', ())),
         subport_ids=tuple(subport['port_id'] for subport in subports),
         path=str(profile.get('physical_network') or '').casefold(),
         nic_mac=plain_mac(str(nic_mac or '')),

@@ -1,11 +1,11 @@
 """Listening to the notifications of Nova or Neutron."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from oslo_config import cfg
 
 from doctor.core.config import Sections
-from doctor.core.transport import Listener, Notification, Transport
+from doctor.core.transport import BatchListener, Notification, Transport
 
 # Seconds from the end of a gap until all its queues are back, for one resync.
 SETTLING = 0.5
@@ -51,18 +51,20 @@ class Listeners:
         conf: cfg.ConfigOpts,
         service: str,
         pool: str,
-        handle: Callable[[Notification], None],
+        handle: Callable[[Sequence[Notification]], None],
         priorities: Collection[str] = ('info',),
         on_gap: Callable[[], None] = lambda: None,
+        spacing: float = 0,
     ) -> None:
         self._listeners = [
-            Listener(
+            BatchListener(
                 Transport(conf, service, _URL, url, on_gap),
                 service,  # its exchange
                 conf[service].notification_topics,
                 handle,
                 pool,
                 priorities,
+                spacing,
             )
             for url in urls(conf, service)
         ]

@@ -9,6 +9,8 @@ from doctor.drivers.errors import UnavailableError
 from doctor.drivers.nova_api import Json, NovaApi, calling_nova, parse_time
 from doctor.inventory.model import Host, Server
 
+_PAGE = '250'  # decoding one holds up every other thread
+
 
 @dataclass(frozen=True)
 class ComputeService:
@@ -29,17 +31,19 @@ class Nova(NovaApi):
         aliases: defaultdict[str, set[str]] = defaultdict(set)
         ironic = set()
         with calling_nova():
-            services = self._list_services()
-            for node in self._list('/os-hypervisors/detail', 'hypervisors'):
+            hosts = {service['host'] for service in self._list_services()}
+            nodes = self._list(
+                '/os-hypervisors/detail', 'hypervisors', limit=_PAGE
+            )
+            for node in nodes:
                 host = node['service']['host']
                 names = node['hypervisor_hostname'], node['host_ip']
                 aliases[host].update(name for name in names if name)
                 if node['hypervisor_type'] == 'ironic':
                     ironic.add(host)
-            hosts = {service['host'] for service in services} - ironic
             return [
                 Host(host, tuple(sorted(aliases[host] - {host})))
-                for host in sorted(hosts)
+                for host in sorted(hosts - ironic)
             ]
 
     def get_service(self, host: str) -> ComputeService | None:
@@ -78,7 +82,7 @@ class Nova(NovaApi):
         does not prove deletion.
         """
         with calling_nova():
-            for server, _ in self._list_servers(host):
+            for server, _ in self._list_servers(host, limit=_PAGE):
                 yield server
 
     def get_server(self, server_id: str) -> Server | None:

@@ -14,11 +14,15 @@ from doctor.inspector import ledger, queries, told
 from doctor.inspector.fault import DOWN, Fault, Note
 from doctor.inspector.herald import Herald
 from doctor.inspector.owed import Owed
+from doctor.inspector.tables import faults
 from doctor.inspector.told import Heard
 from doctor.inventory.server_map import ServerMap
 from doctor.inventory.subjects import Rule, Scope, Subject, key_of
 
 _SHORTCUT = 'by the shortcut'
+_OPEN_AMONG = sa.select(faults.c.open_key).where(
+    faults.c.open_key.in_(sa.bindparam('keys', expanding=True))
+)
 
 
 class Teller:
@@ -93,10 +97,16 @@ class Teller:
 
         if server.host and news.started:
             own = Rule(scope=Scope.SERVER), Subject(server_id=server.id)
-            self._on_fault(server.host, tell_of_start)
-            self._on_fault(key_of('', *own), tell_of_start)
+            for key in self._open_among(server.host, key_of('', *own)):
+                self._on_fault(key, tell_of_start)
         elif server.host and self._conservative and server.state == 'error':
             self._on_fault(server.host, tell_of_reset)
+
+    def _open_among(self, *keys: str) -> list[str]:
+        """Most servers start outside any fault, which needs no lock."""
+        with self._db.read() as connection:
+            found = set(connection.scalars(_OPEN_AMONG, {'keys': keys}))
+        return [key for key in keys if key in found]
 
     def _look(self) -> float:
         """Find the news that no report and no notification has brought."""

@@ -1,12 +1,10 @@
 """Keeping the map of hosts and servers current, and a copy of it stored."""
 
-import functools
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from doctor.core.database import in_chunks
-from doctor.core.loop import Loop
+from doctor.core.loop import Loop, log_failure
 from doctor.core.runtime import Runtime
 from doctor.core.transport import Notification
 from doctor.drivers import notifications, nova_notifications
@@ -15,6 +13,7 @@ from doctor.drivers.nova import Nova
 from doctor.drivers.nova_notifications import ServerNews
 from doctor.inspector.map_metrics import MapMetrics
 from doctor.inventory import queries, store
+from doctor.inventory.model import Host
 from doctor.inventory.server_map import ServerMap
 
 LOG = logging.getLogger(__name__)
@@ -23,6 +22,8 @@ _HOSTS_INTERVAL = 60
 _RETRY_DELAY = 2
 # At start, how long a fresh map is waited for when an older one is at hand.
 _PATIENCE = 2
+# Short transactions, since a fault may be waiting to commit.
+_SAVED_AT_ONCE = 200
 
 
 class Tracker:
@@ -45,6 +46,7 @@ class Tracker:
             lambda server: (server.host, server.state),
         )
         self._seen_hosts: set[str | None] = {None}
+        self._saved_hosts: tuple[list[Host], object] | None = None
         self._hosts_loaded = threading.Event()
         self._servers_loaded = threading.Event()
         self._snapshots = Loop(
@@ -55,7 +57,7 @@ class Tracker:
             conf,
             'nova',
             f'doctor-inspector.{conf.host}',
-            self._hear,
+            self._hear_all,
             on_gap=lambda: self._snapshots.wake(notifications.SETTLING),
         )
         self._host_reader = Loop(
@@ -71,7 +73,7 @@ class Tracker:
         """Return once there is a map to work from."""
         with self._db.read() as connection:
             self._servers.restore(queries.servers(connection))
-            has_map = len(self._servers) or queries.hosts(connection)
+            has_map = len(self._servers) or queries.hosts(connection, limit=1)
         patience = _PATIENCE if has_map else None
         # Listening comes first, so that no change falls between the two.
         self._listener.start()
@@ -87,6 +89,13 @@ class Tracker:
         self._listener.stop()
         for loop in self._loops:
             loop.stop()
+
+    def _hear_all(self, batch: Sequence[Notification]) -> None:
+        for heard in batch:
+            try:
+                self._hear(heard)
+            except Exception as error:  # the map still needs the others
+                log_failure(f'Notification {heard.id}', error)
 
     def _hear(self, heard: Notification) -> None:
         try:
@@ -114,10 +123,17 @@ class Tracker:
         except CloudError as error:
             LOG.warning('Cannot list the hosts: %s', error)
             return _RETRY_DELAY
-        self._db.write(lambda tx: store.save_hosts(tx, hosts))
+        self._save_hosts(hosts)
         self._seen_hosts.update(host.name for host in hosts)
         self._hosts_loaded.set()
         return None
+
+    def _save_hosts(self, hosts: list[Host]) -> None:
+        with self._db.read() as connection:
+            latest = hosts, queries.hosts_version(connection)
+        if latest != self._saved_hosts:
+            self._db.write(lambda tx: store.save_hosts(tx, hosts))
+            self._saved_hosts = latest
 
     def _snapshot(self) -> float | None:
         try:
@@ -142,10 +158,8 @@ class Tracker:
                 self._servers.delete(id)
                 self._metrics.corrected()
 
-    def _save(self) -> None:
-        with self._servers.saving() as changes:
-            # Short transactions, since a fault may be waiting to commit.
-            for chunk in in_chunks(sorted(changes.items()), size=200):
-                self._db.write(
-                    functools.partial(store.save_servers, changes=dict(chunk))
-                )
+    def _save(self) -> float | None:
+        with self._servers.saving(_SAVED_AT_ONCE) as changes:
+            if changes:
+                self._db.write(lambda tx: store.save_servers(tx, changes))
+        return 0 if len(changes) == _SAVED_AT_ONCE else None

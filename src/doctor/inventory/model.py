@@ -1,7 +1,4 @@
-"""Hosts and servers as Doctor knows them.
-
-These are tuples because the inspector holds one for every server of the cloud.
-"""
+"""Hosts and servers as Doctor knows them."""
 
 from datetime import datetime
 from typing import NamedTuple

@@ -5,15 +5,22 @@ migration, so a server's ports are taken to be wherever the server is.
 """
 
 import collections
+import operator
 import threading
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 from doctor.inventory.ports import Network, Port, Uplinks, path_of
 from doctor.inventory.server_map import ServerMap
+from doctor.inventory.shelf import Index, Shelf
 
 _REMEMBERED_DELETIONS = 50_000
+_OWN = ('device_id', 'name', 'mac_address', 'host', 'revision', 'nic_mac')
+_COMMON = tuple(f.name for f in fields(Port) if f.name not in ('id', *_OWN))
+_STORED = (*_COMMON, *_OWN)
+_own_fields = operator.attrgetter(*_OWN)
+_common_fields = operator.attrgetter(*_COMMON)
 
 
 class Placed(NamedTuple):
@@ -29,9 +36,9 @@ class PortMap:
         self.uplinks: dict[str, Uplinks] = {}  # of the hosts that were read
         self._servers = servers
         self._lock = threading.RLock()
-        self._ports: dict[str, Port] = {}
-        self._by_host: dict[str, set[str]] = {}
-        self._by_device: dict[str, set[str]] = {}
+        self._ports = Shelf()
+        self._by_host = Index()
+        self._by_device = Index()
         self._parents: dict[str, str] = {}
         # Where the map of servers had a port, when Neutron said otherwise.
         self._disproved: dict[str, str] = {}
@@ -39,35 +46,44 @@ class PortMap:
             collections.OrderedDict()
         )
 
+    def __len__(self) -> int:
+        return len(self._ports)
+
     def ids(self) -> set[str]:
         with self._lock:
-            return set(self._ports)
+            return self._ports.ids()
 
     def get(self, port_id: str) -> Port | None:
         with self._lock:
-            return self._ports.get(port_id)
+            if (record := self._ports.get(port_id)) is None:
+                return None
+        common, own = record
+        return Port(port_id, **dict(zip(_STORED, common + own, strict=True)))
 
     def was_deleted(self, port_id: str) -> bool:
         return port_id in self._deleted
 
     def on_host(self, host: str) -> list[Placed]:
         with self._lock:
-            ids = set(self._by_host.get(host, ()))
+            ids = set(self._by_host[host])
             for server in self._servers.on_host(host):
-                ids.update(self._by_device.get(server.id, ()))
+                ids.update(self._by_device[server.id])
             return [p for p in self.with_subports(ids) if p.host == host]
 
     def with_subports(self, port_ids: Iterable[str]) -> list[Placed]:
         with self._lock:
-            ids = {id for id in port_ids if id in self._ports}
-            ids.update(*[self._ports[id].subport_ids for id in ids])
-            return [p for id in sorted(ids) if (p := self.place(id))]
+            placed = {id: p for id in port_ids if (p := self.place(id))}
+            subports = {
+                id for p in placed.values() for id in p.port.subport_ids
+            }
+            placed |= {id: p for id in subports if (p := self.place(id))}
+            return [placed[id] for id in sorted(placed)]
 
     def place(self, port_id: str) -> Placed | None:
         with self._lock:
-            if (port := self._ports.get(port_id)) is None:
+            if (port := self.get(port_id)) is None:
                 return None
-            carrier = self._ports.get(self._parents.get(port_id, ''), port)
+            carrier = self.get(self._parents.get(port_id, '')) or port
             host = self._host_of(carrier)
         # A switch sends each subport out by the subport's own network.
         wired = carrier if carrier.is_direct else port
@@ -78,7 +94,7 @@ class PortMap:
     def hear(self, port: Port, shows_binding: bool) -> None:
         """Take a notification, which has the port as its caller saw it."""
         with self._lock:
-            known = self._ports.get(port.id)
+            known = self.get(port.id)
             if known and port.revision <= known.revision:
                 return
             if known and not shows_binding:
@@ -89,16 +105,16 @@ class PortMap:
                     path=known.path,
                     nic_mac=known.nic_mac,
                 )
-            self._put(port)
+            self._put(port, known)
 
     def correct(self, ports: Iterable[Port], fresh: bool = False) -> None:
         """Take Neutron's answer. A `fresh` one overrules the servers' map."""
         for port in ports:
             with self._lock:
-                known = self._ports.get(port.id)
+                known = self.get(port.id)
                 if known and port.revision < known.revision:
                     continue
-                self._put(port)
+                self._put(port, known)
                 elsewhere = self._servers_host(port)
                 if elsewhere in ('', port.host):
                     self._disproved.pop(port.id, None)
@@ -112,7 +128,8 @@ class PortMap:
             if len(self._deleted) > _REMEMBERED_DELETIONS:
                 self._deleted.popitem(last=False)
             self._disproved.pop(port_id, None)
-            self._remove(port_id)
+            if known := self.get(port_id):
+                self._remove(known)
 
     def _host_of(self, port: Port) -> str:
         if not port.is_bound:
@@ -130,26 +147,21 @@ class PortMap:
         server = self._servers.get(port.device_id)
         return (server and server.host) or ''
 
-    def _put(self, port: Port) -> None:
+    def _put(self, port: Port, known: Port | None) -> None:
         if port.id in self._deleted:
             return
-        self._remove(port.id)
-        self._ports[port.id] = port
-        self._by_host.setdefault(port.host, set()).add(port.id)
-        self._by_device.setdefault(port.device_id, set()).add(port.id)
+        if port != known:
+            if known:
+                self._remove(known)
+            self._ports.put(port.id, _common_fields(port), _own_fields(port))
+            self._by_host.add(port.host, port.id)
+            self._by_device.add(port.device_id, port.id)
         self._parents.update(dict.fromkeys(port.subport_ids, port.id))
 
-    def _remove(self, port_id: str) -> None:
-        if (port := self._ports.pop(port_id, None)) is None:
-            return
-        _unlist(self._by_host, port.host, port_id)
-        _unlist(self._by_device, port.device_id, port_id)
+    def _remove(self, port: Port) -> None:
+        self._ports.remove(port.id)
+        self._by_host.remove(port.host, port.id)
+        self._by_device.remove(port.device_id, port.id)
         for id in port.subport_ids:
-            if self._parents.get(id) == port_id:
+            if self._parents.get(id) == port.id:
                 del self._parents[id]
-
-
-def _unlist(index: dict[str, set[str]], key: str, port_id: str) -> None:
-    index[key].discard(port_id)
-    if not index[key]:
-        del index[key]

@@ -1,6 +1,7 @@
 """Reading the stored inventory."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -8,6 +9,11 @@ from doctor.core.database import in_chunks
 from doctor.inventory import tables
 from doctor.inventory.model import Flavor, Host, Server
 from doctor.inventory.names import HostNames
+
+_PAGE = 1000
+# Asked every second, so by index. The store sees to it that they move.
+_LATEST_HOST = sa.select(sa.func.max(tables.hosts.c.changed_at))
+_LATEST_ADDRESS = sa.select(sa.func.max(tables.addresses.c.changed_at))
 
 
 def hosts(
@@ -36,10 +42,22 @@ def servers(
     connection: sa.Connection, host: str | None = None
 ) -> Iterator[Server]:
     query = sa.select(tables.servers)
-    if host is not None:
-        query = query.where(tables.servers.c.host == host)
-    for row in connection.execute(query):
+    if host is None:
+        rows = _by_pages(connection, query, tables.servers.c.id)
+    else:
+        rows = iter(connection.execute(query.filter_by(host=host)))
+    for row in rows:
         yield Server(**{**row._asdict(), 'flavor': Flavor(*row.flavor)})
+
+
+def _by_pages(
+    connection: sa.Connection, query: sa.Select[Any], key: sa.Column[str]
+) -> Iterator[sa.Row[Any]]:
+    """The drivers would hold all of one result in memory."""
+    page = query = query.order_by(key).limit(_PAGE)
+    while rows := connection.execute(page).all():
+        yield from rows
+        page = query.where(key > rows[-1]._mapping[key])
 
 
 def host_of(connection: sa.Connection, server_id: str) -> str | None:
@@ -74,16 +92,11 @@ def addresses(connection: sa.Connection) -> dict[str, list[str]]:
 
 def hosts_version(connection: sa.Connection) -> object:
     """A value that changes when the hosts do."""
-    return _version(connection, tables.hosts)
+    return connection.execute(_LATEST_HOST).one()
 
 
 def addresses_version(connection: sa.Connection) -> object:
-    return _version(connection, tables.addresses)
-
-
-def _version(connection: sa.Connection, table: sa.Table) -> object:
-    newest = sa.func.max(table.c.changed_at)
-    return connection.execute(sa.select(sa.func.count(), newest)).one()
+    return connection.execute(_LATEST_ADDRESS).one()
 
 
 class HostDirectory:

@@ -6,44 +6,48 @@ news replaces it. Doctor's own clock plays no part in the order.
 
 import collections
 import contextlib
-import sys
+import itertools
 import threading
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 
-from doctor.inventory.model import Flavor, Server
+from doctor.inventory.model import Server
+from doctor.inventory.shelf import Index, Shelf
 
 _REMEMBERED_DELETIONS = 50_000
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_TICK = timedelta(microseconds=1)
 
 
 class ServerMap:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._servers: dict[str, Server] = {}
-        self._by_host: dict[str | None, set[str]] = collections.defaultdict(
-            set
-        )
-        self._flavors: dict[Flavor, Flavor] = {}
+        self._servers = Shelf()
+        self._by_host = Index()
         self._deleted: collections.OrderedDict[str, None] = (
             collections.OrderedDict()
         )
-        self._unsaved: set[str] = set()
+        self._unsaved: collections.OrderedDict[str, None] = (
+            collections.OrderedDict()
+        )
         self._heard_during_snapshot: set[str] | None = None
 
     def restore(self, stored: Iterable[Server]) -> None:
         with self._lock:
             for server in stored:
-                self._put(server)
-            self._unsaved.clear()
+                self._put(server, self._get(server.id))
+                self._unsaved.clear()
 
     def __len__(self) -> int:
         return len(self._servers)
 
     def on_host(self, host: str) -> list[Server]:
         with self._lock:
-            return [self._servers[id] for id in self._by_host.get(host, ())]
+            return list(filter(None, map(self._get, self._by_host[host])))
 
     def get(self, server_id: str) -> Server | None:
-        return self._servers.get(server_id)
+        with self._lock:
+            return self._get(server_id)
 
     def was_deleted(self, server_id: str) -> bool:
         return server_id in self._deleted
@@ -51,10 +55,10 @@ class ServerMap:
     def update(self, server: Server) -> bool:
         """Take news of a server, and tell whether it was the latest."""
         with self._lock:
-            known = self._servers.get(server.id)
+            known = self._get(server.id)
             if known and server.updated_at < known.updated_at:
                 return False
-            self._put(server)
+            self._put(server, known)
             if self._heard_during_snapshot is not None:
                 self._heard_during_snapshot.add(server.id)
             return server.id not in self._deleted
@@ -65,9 +69,10 @@ class ServerMap:
             self._deleted[server_id] = None
             if len(self._deleted) > _REMEMBERED_DELETIONS:
                 self._deleted.popitem(last=False)
-            if known := self._servers.pop(server_id, None):
-                self._by_host[known.host].discard(server_id)
-                self._unsaved.add(server_id)
+            if known := self._get(server_id):
+                self._servers.remove(server_id)
+                self._by_host.remove(known.host, server_id)
+                self._unsaved[server_id] = None
 
     def correct(self, snapshot: Iterable[Server]) -> set[str]:
         """Take Nova's own list, which is read while notifications go on.
@@ -83,16 +88,20 @@ class ServerMap:
         return unlisted
 
     @contextlib.contextmanager
-    def saving(self) -> Iterator[dict[str, Server | None]]:
-        """The changes since the last block that succeeded; None is gone."""
+    def saving(self, limit: int) -> Iterator[dict[str, Server | None]]:
+        """The oldest changes that no block has yet saved; None is gone."""
         with self._lock:
-            changes = {id: self._servers.get(id) for id in self._unsaved}
-            self._unsaved = set()
+            oldest = itertools.islice(self._unsaved, limit)
+            changes = {id: self._get(id) for id in oldest}
+            for id in changes:
+                del self._unsaved[id]
+            if not self._unsaved:
+                self._unsaved.clear()  # gives back the room of a backlog
         try:
             yield changes
         except Exception:
             with self._lock:
-                self._unsaved.update(changes)
+                self._unsaved.update(dict.fromkeys(changes))
             raise
 
     @contextlib.contextmanager
@@ -100,36 +109,39 @@ class ServerMap:
         heard: set[str] = set()
         with self._lock:
             self._heard_during_snapshot = heard
-            known = set(self._servers)
+            known = self._servers.ids()
         try:
             yield known, heard
         finally:
             self._heard_during_snapshot = None
 
     def _correct_one(self, listed: Server, heard_meanwhile: bool) -> None:
-        known = self._servers.get(listed.id)
+        known = self._get(listed.id)
         if known is None or listed.updated_at > known.updated_at:
-            self._put(listed)
+            self._put(listed, known)
         elif not heard_meanwhile:
             # The list was read after all that is known, so it is right even
             # though its whole seconds look older.
-            self._put(listed._replace(updated_at=known.updated_at))
+            self._put(listed._replace(updated_at=known.updated_at), known)
 
-    def _put(self, server: Server) -> None:
-        known = self._servers.get(server.id)
+    def _get(self, id: str) -> Server | None:
+        if (record := self._servers.get(id)) is None:
+            return None
+        (project, user, state, task, flavor), (name, host, ticks) = record
+        at = _EPOCH + ticks * _TICK
+        return Server(id, name, project, user, host, state, task, flavor, at)
+
+    def _put(self, server: Server, known: Server | None) -> None:
         if server == known or server.id in self._deleted:
             return
-        if known:
-            self._by_host[known.host].discard(server.id)
-        # Most of a server's fields are the same as many others'.
-        server = server._replace(
-            id=known.id if known else server.id,
-            project_id=sys.intern(server.project_id),
-            user_id=sys.intern(server.user_id),
-            host=server.host and sys.intern(server.host),
-            state=sys.intern(server.state),
-            flavor=self._flavors.setdefault(server.flavor, server.flavor),
+        id, name, project, user, host, state, task, flavor, at = server
+        self._servers.put(
+            id,
+            common=(project, user, state, task, flavor),
+            own=(name, host, (at - _EPOCH) // _TICK),
         )
-        self._servers[server.id] = server
-        self._by_host[server.host].add(server.id)
-        self._unsaved.add(server.id)
+        if known is None or known.host != host:
+            self._by_host.add(host, id)
+            if known:
+                self._by_host.remove(known.host, id)
+        self._unsaved[id] = None

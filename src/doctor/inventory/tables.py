@@ -9,6 +9,7 @@ hosts = table(
     key('name', Name),
     required('aliases', sa.JSON),
     required('changed_at', Time),
+    sa.Index(None, 'changed_at'),
 )
 
 # A copy of the inspector's map, for the API and for a start without Nova.
@@ -32,4 +33,5 @@ addresses = table(
     key('name', Name),  # a host's name or address, as the cloud gives it
     required('addresses', sa.JSON),
     required('changed_at', Time),
+    sa.Index(None, 'changed_at'),
 )

@@ -29,6 +29,7 @@ _READERS: dict[str, Reader] = {
     'neutron': neutron_events.read,
 }
 _PASSING_TROUBLE = (sa.exc.OperationalError, sa.exc.TimeoutError)
+_SPACING = 0.02  # seconds; under a flood, one query then serves many
 
 
 class Feed:
@@ -44,6 +45,7 @@ class Feed:
                 f'doctor-notifier.{service}',
                 functools.partial(self._hear, read),
                 priorities=('info', 'error'),
+                spacing=_SPACING,
             )
             for service, read in _READERS.items()
         ]
@@ -57,23 +59,41 @@ class Feed:
             listener.stop()
         self._stopping.set()
 
-    def _hear(self, read: Reader, heard: Notification) -> None:
+    def _hear(self, read: Reader, batch: Sequence[Notification]) -> None:
+        """The broker keeps the notifications until this returns."""
+        news = [(heard.id, _events(read, heard)) for heard in batch]
+        idle = self._unaffected([e for _, events in news for e in events])
+        for id, events in news:
+            self._settle(id, [e for e in events if e.audience not in idle])
+
+    def _unaffected(self, events: list[CloudEvent]) -> set[str]:
+        """Projects on whose alarms, as they stand, no event has an effect.
+
+        Then none has after the others either, so one look does for all.
+        """
+        if len(events) < 2:
+            return set()
         try:
-            events = read(heard)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            LOG.warning(
-                'Cannot read %s %s: %r', heard.event_type, heard.id, error
-            )
-            return
-        # The broker keeps the notification until this returns.
+            with self._db.read() as connection:
+                events = [_with_fault(connection, event) for event in events]
+                effects, unweighed = subscribers.effects(connection, events)
+        except Exception:  # it is met again, by the notification at fault
+            return set()
+        affected = [*(effect.event for effect in effects), *unweighed]
+        return {e.audience for e in events} - {e.audience for e in affected}
+
+    def _settle(self, id: str, events: list[CloudEvent]) -> None:
         while events and not self._stopping.is_set():
             try:
                 events = self._evaluate(events)
             except LostRaceError:
                 continue
             except _PASSING_TROUBLE as error:
-                log_failure(f'Notification {heard.id}', error)
+                log_failure(f'Notification {id}', error)
                 self._stopping.wait(1)
+            except Exception as error:  # tried again, it would spin
+                log_failure(f'Notification {id}', error)
+                return
 
     def _evaluate(self, events: Sequence[CloudEvent]) -> list[CloudEvent]:
         """Evaluate a portion of them, and return the rest."""
@@ -89,6 +109,14 @@ class Feed:
         effects, later = subscribers.effects(tx.connection, events)
         evaluator.apply(tx, self._courier, effects)
         return later
+
+
+def _events(read: Reader, heard: Notification) -> list[CloudEvent]:
+    try:
+        return read(heard)
+    except Exception as error:  # the rest of its batch may be sound
+        LOG.warning('Cannot read %s %s: %r', heard.event_type, heard.id, error)
+        return []
 
 
 def _with_fault(connection: sa.Connection, event: CloudEvent) -> CloudEvent:

@@ -74,11 +74,23 @@ def test_a_server_that_a_snapshot_lacks_is_named_but_kept():
 
 def test_changes_stay_unsaved_until_saving_succeeds():
     servers = holding(server('a'))
-    with pytest.raises(OSError), servers.saving():
+    with pytest.raises(OSError), servers.saving(9):
         raise OSError
 
-    with servers.saving() as changes:
+    with servers.saving(9) as changes:
         assert changes == {'s': server('a')}
     servers.correct([server('a')])
-    with servers.saving() as changes:
+    with servers.saving(9) as changes:
         assert changes == {}
+
+
+def test_a_server_that_keeps_changing_holds_no_other_back_from_saving():
+    servers = holding(*(server(id=id) for id in 'abc'))
+    saved = []
+
+    for seconds in 1, 2, 3:
+        with servers.saving(1) as changes:
+            saved += changes
+        servers.update(server(id='a', seconds=seconds))
+
+    assert saved == ['a', 'b', 'c']

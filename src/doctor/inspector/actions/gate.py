@@ -71,6 +71,8 @@ class Gate:
         """Make the hold last, and tell the administrators."""
 
         def excess(connection: sa.Connection) -> Tally | None:
+            if not queries.outages(connection):
+                return None  # and a calm cloud's hosts are never counted
             if store.read(connection).braked_at:
                 return None
             tally = self.tally(connection)

@@ -2,7 +2,7 @@
 
 import logging
 import queue
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
@@ -47,7 +47,7 @@ class Tracker:
             conf,
             'neutron',
             f'doctor-inspector-ports.{conf.host}',
-            self._hear,
+            self._hear_all,
             on_gap=lambda: self._snapshots.wake(notifications.SETTLING),
         )
         self._network_reader = Loop(
@@ -62,6 +62,10 @@ class Tracker:
         self._listener.stop()
         self._snapshots.stop()
         self._network_reader.stop()
+
+    def _hear_all(self, batch: Sequence[Notification]) -> None:
+        for heard in batch:
+            self._hear(heard)
 
     def _hear(self, heard: Notification) -> None:
         try:
@@ -107,7 +111,7 @@ class Tracker:
             raise
         self._retry_delay = _FIRST_RETRY
         self._metrics.snapshot_ended()
-        LOG.info('The map holds %d ports', len(self._ports.ids()))
+        LOG.info('The map holds %d ports', len(self._ports))
         self._on_snapshot()
 
     def _read_topology(self) -> None:

@@ -1,0 +1,93 @@
+"""Records by the hundred thousand, in little memory.
+
+As objects, a large cloud's servers and ports would take 300 MB, and each full
+run of the garbage collector would walk them all while a fault waits. Neither
+class here locks, and neither holds an object for each record that the
+collector tracks.
+"""
+
+import collections
+import itertools
+import marshal
+from collections.abc import Iterable
+from typing import Any
+
+Fields = tuple[Any, ...]
+
+
+class Shelf:
+    """A record is fields that many have in common, and fields of its own.
+
+    The former are kept once. The latter, text and numbers, are kept as bytes.
+    """
+
+    def __init__(self) -> None:
+        self._records: dict[str, bytes] = {}
+        self._numbers: dict[Fields, int] = {}
+        self._common: dict[int, Fields] = {}
+        self._uses: collections.Counter[int] = collections.Counter()
+        self._next_number = itertools.count()
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._records
+
+    def ids(self) -> set[str]:
+        return set(self._records)
+
+    def get(self, id: str) -> tuple[Fields, Fields] | None:
+        if (record := self._records.get(id)) is None:
+            return None
+        number, own = _unpack(record)
+        return self._common[number], own
+
+    def put(self, id: str, common: Fields, own: Fields) -> None:
+        if (number := self._numbers.get(common)) is None:
+            number = self._numbers[common] = next(self._next_number)
+            self._common[number] = common
+        record = marshal.dumps((number, own))
+        self._uses[number] += 1
+        self._release(self._records.get(id))
+        self._records[id] = record
+
+    def remove(self, id: str) -> None:
+        self._release(self._records.pop(id, None))
+
+    def _release(self, record: bytes | None) -> None:
+        if record is not None:
+            number, _ = _unpack(record)
+            self._uses[number] -= 1
+            if not self._uses[number]:
+                del self._uses[number], self._numbers[self._common.pop(number)]
+
+
+class Index:
+    """The ids under each key. Most keys may have only one."""
+
+    def __init__(self) -> None:
+        self._ids: dict[object, str | dict[str, None]] = {}
+
+    def __getitem__(self, key: object) -> Iterable[str]:
+        ids = self._ids.get(key, ())
+        return (ids,) if isinstance(ids, str) else ids
+
+    def add(self, key: object, id: str) -> None:
+        ids = self._ids.setdefault(key, id)
+        if isinstance(ids, dict):
+            ids[id] = None
+        elif ids != id:
+            self._ids[key] = {ids: None, id: None}
+
+    def remove(self, key: object, id: str) -> None:
+        ids = self._ids[key]
+        if isinstance(ids, dict) and len(ids) > 1:
+            del ids[id]
+        else:
+            del self._ids[key]
+
+
+def _unpack(record: bytes) -> tuple[int, Fields]:
+    # The bytes come from `put` and never leave this process.
+    return marshal.loads(record)  # type: ignore[no-any-return]  # noqa: S302
