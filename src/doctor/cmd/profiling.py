@@ -14,6 +14,7 @@ from doctor.profiler import (
     documents,
     drawing,
     fetching,
+    page,
     percentiles,
     results,
 )
@@ -94,8 +95,9 @@ def _of_doctor(
 
 def _show(found: Sequence[Profile], each: bool) -> None:
     is_one = len(found) == 1
-    pages = [profiler.draw(profile) for profile in found if each or is_one]
+    width = page.terminal_width()
+    pages = [profiler.draw(p, width) for p in found if each or is_one]
     if not is_one:
-        pages.append(percentiles.draw(found))
+        pages.append(percentiles.draw(found, width))
     text = '\n\n\n'.join('\n'.join(lines) for lines in pages)
     print(drawing.encodable(text, sys.stdout.encoding))

@@ -92,7 +92,10 @@ DOCTOR: Final[Chain] = {
 # With `notification = conservative` the owners wait for Nova's word.
 CONSERVATIVE: Final[Chain] = {
     **DOCTOR,
-    _P.NOTIFIED_SERVER_ERROR: Step(_P.SET_SERVER_ERROR, 'nova'),
+    # The notifier hears Nova too, and may do so before the inspector does.
+    _P.NOTIFIED_SERVER_ERROR: Step(
+        _P.SET_SERVER_ERROR, 'nova', Lane.SERVERS, may_be_overtaken=True
+    ),
 }
 
 

@@ -18,7 +18,10 @@ def way_of(end: Mark, marks: Marks, chain: Chain) -> list[Mark]:
         linked = _linked(marks[point], ids)
         pool = linked or marks[point]
         further = (_linked(marks[p], ids) for p in earlier[position + 1 :])
-        floor = None if linked else next((m[0].at for m in further if m), None)
+        floor = None
+        if not linked:
+            floor = next((m[0].at for m in further if m), None)
+            peers = marks[effect.point]
         cause = _likeliest(pool, peers, effect, floor)
         step = chain.get(point)
         if step and step.may_be_overtaken and cause.at > effect.at:

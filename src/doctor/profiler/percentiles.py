@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from doctor.profiler.drawing import WIDTH, number, tidy, wrapped
+from doctor.client.text import printable
+from doctor.profiler import page
 from doctor.profiler.model import Profile
 
 _FOR_P99 = 100
@@ -79,50 +80,55 @@ def _most_costly_first(costs: dict[str, list[float]]) -> tuple[Spread, ...]:
     return tuple(sorted(spreads, key=lambda spread: -spread.p50))
 
 
-def draw(profiles: Sequence[Profile]) -> list[str]:
+def draw(profiles: Sequence[Profile], width: int = page.WIDTH) -> list[str]:
     found = of(profiles)
     way = f'{found.start} to {found.end}'.replace('_', ' ').capitalize()
-    return tidy(
+    tables = (
+        (way, found.alarms),
+        ('Components, for the last alarm', found.components),
+        ('Not waited for', found.beside),
+    )
+    return page.tidy(
         [
-            list(_faults(profiles)),
-            list(_table(way, found.alarms)),
-            list(_table('Components, for the last alarm', found.components)),
-            list(_table('Not waited for', found.beside)),
-            [line for note in _notes(found) for line in wrapped(note, '* ')],
+            list(_faults(profiles, width)),
+            *(list(_table(*table, width)) for table in tables),
+            [x for n in _notes(found) for x in page.wrapped(n, '* ', width)],
         ]
     )
 
 
-def _faults(profiles: Sequence[Profile]) -> Iterator[str]:
+def _faults(profiles: Sequence[Profile], width: int) -> Iterator[str]:
+    subjects = [printable(each.subject or '-') for each in profiles]
+    shown = 1 if width < page.ROOMY else 3
+    wanted = max(page.WIDTH, 26 + max(map(len, subjects)) + 10 * shown)
+    room = min(width, wanted) - 26 - 10 * shown
+
     def row(when: str, subject: str, *cells: str) -> str:
-        room = WIDTH - 26 - 10 * len(cells)
         if len(subject) > room:
             subject = subject[: room - 3] + '...'
-        return f'{when:25} {subject:{room}}' + ''.join(
-            f'{c:>10}' for c in cells
-        )
+        right = ''.join(f'{cell:>10}' for cell in cells[-shown:])
+        return f'{when:25} {subject:{room}}{right}'
 
     yield row('Faults (UTC)', 'of', 'alarms', 'first ms', 'last ms')
-    for each in profiles:
+    for each, subject in zip(profiles, subjects, strict=True):
         when = f'{"!" if each.doubt_ms else " "} {each.zero:%F %T.%f}'[:-3]
         cells = '-', '-', '-'
         if (reach := each.alarms) and reach.is_of_alarms:
-            first, last = number(reach.first_ms), number(reach.last_ms)
+            first, last = map(page.number, (reach.first_ms, reach.last_ms))
             cells = str(reach.count), first, last
-        yield row(when, each.subject or '-', *cells)
+        yield row(when, subject, *cells)
 
 
-def _table(title: str, spreads: Sequence[Spread]) -> Iterator[str]:
-    def row(name: str, count: object, *cells: str) -> Iterator[str]:
-        if len(name) > 36:
-            yield from wrapped(name)
-            name = ''
-        yield f'{name:36} {count:>6}' + ''.join(f'{c:>9}' for c in cells)
+def _table(title: str, spreads: Sequence[Spread], width: int) -> Iterator[str]:
+    def row(name: str, count: object, *cells: str) -> list[str]:
+        shown = cells[::2] if width < page.ROOMY else cells
+        right = f' {count:>6}' + ''.join(f' {cell:>8}' for cell in shown)
+        return page.row(name, min(width, page.WIDTH) - len(right), right)
 
     if spreads:
         yield from row(title, 'faults', 'p50', 'p90', 'p99', 'max ms')
     for each in spreads:
-        times = map(number, (each.p50, each.p90, each.p99, each.max))
+        times = map(page.number, (each.p50, each.p90, each.p99, each.max))
         yield from row(f'  {each.name}', each.count, *times)
 
 

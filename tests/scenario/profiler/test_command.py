@@ -36,6 +36,14 @@ def test_a_terminal_without_unicode_gets_the_same_timelines():
     assert '####' in done.stdout and '\\' not in done.stdout
 
 
+@pytest.mark.parametrize('columns', [50, 132])
+def test_the_drawing_takes_the_terminals_width(columns):
+    done = run(*LOGS, '--each', COLUMNS=str(columns))
+
+    assert max(map(len, done.stdout.splitlines())) == columns - 1
+    assert '303.0  76.9' in done.stdout
+
+
 def test_logs_may_be_rotated_packed_piped_or_saved_on_windows(tmp_path, clean):
     nova = (REAL_LOGS / 'nova-api.log').read_bytes().splitlines(True)
     (tmp_path / 'nova.log.2.gz').write_bytes(gzip.compress(b''.join(nova[:9])))
