@@ -15,7 +15,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pydantic
 import sqlalchemy as sa
@@ -82,6 +82,13 @@ class _Hello(Message, frozen=True):
 M = TypeVar('M', bound=Message)
 # It returns the rest of its message, if any.
 Work = Callable[[Transaction], M | None]
+Plan = Callable[[sa.Connection, M], Work[M]]
+
+
+class _Handler(NamedTuple):
+    kind: type[Message]
+    plan: Plan[Any]
+    first: Plan[Any]
 
 
 class Outbox:
@@ -155,8 +162,9 @@ class Inbox:
     ) -> None:
         self._consumer = consumer
         self._db = db
-        self._handlers: dict[str, tuple[type[Message], Any]] = {}
+        self._handlers: dict[str, _Handler] = {}
         self._expected: dict[str, float] = {}  # ids, until when
+        self._in_hand: dict[str, int] = {}  # ids, and their threads
         self._listener = Listener(
             transport, EXCHANGE, [_topic(consumer)], self._hear
         )
@@ -169,10 +177,13 @@ class Inbox:
         self.plan_on(kind, lambda _, message: lambda tx: handler(tx, message))
 
     def plan_on(
-        self, kind: type[M], plan: Callable[[sa.Connection, M], Work[M]]
+        self, kind: type[M], plan: Plan[M], first: Plan[M] | None = None
     ) -> None:
-        """`plan` only reads, so it need not wait for the sender's commit."""
-        self._handlers[kind.type] = (kind, plan)
+        """`plan` only reads, so it need not wait for the sender's commit.
+
+        `first` takes its place for the first portion of an urgent message.
+        """
+        self._handlers[kind.type] = _Handler(kind, plan, first or plan)
 
     def start(self) -> None:
         # A backlog is taken in order, before fresh news can overtake it.
@@ -247,15 +258,26 @@ class Inbox:
         return None
 
     def _decode(self, type: str, body: str) -> Message:
-        kind, _ = self._handlers[type]
-        return kind.model_validate_json(body)
+        return self._handlers[type].kind.model_validate_json(body)
 
     def _receive(self, id: str, message: Message, portions: int = 0) -> bool:
         """False if a rest is left, or the message was not there to claim."""
-        _, plan = self._handlers[message.type]
+        _, plan, first = self._handlers[message.type]
+        if not portions and message.urgent and first is not plan:
+            claimed, rest = self._take(id, message, 0, first)
+            if not rest:
+                return claimed
+            message, portions = rest, 1
+        claimed, rest = self._take(id, message, portions, plan)
+        return claimed and not rest
+
+    def _take(
+        self, id: str, message: Message, portions: int, plan: Plan[Any]
+    ) -> tuple[bool, Message | None]:
+        """Whether the next portion was there to claim, and the rest."""
         which = {'message': id, 'receiver': self._consumer}
 
-        def claim_and_handle(tx: Transaction) -> bool:
+        def claim_and_handle(tx: Transaction) -> tuple[bool, Message | None]:
             work = plan(tx.connection, message)
             if not tx.changes(
                 _CLAIM,
@@ -263,7 +285,7 @@ class Inbox:
                 after_portions=portions,
                 claimed_at=clock.now(),
             ):
-                return False
+                return False, None
             if rest := work(tx):
                 tx.changes(
                     _UPDATE,
@@ -272,7 +294,7 @@ class Inbox:
                     portions_done=portions + 1,
                     claimed_at=None,
                 )
-            return rest is None
+            return True, rest
 
         # No lock is held: the poller must go on if a claim waits for a sender
         # that has frozen before its commit.

@@ -36,6 +36,7 @@ class Transaction:
     def insert(
         self, table: sa.Table, rows: Sequence[Mapping[str, Any]]
     ) -> None:
+        """All rows have the same keys. An error may come only later."""
         if rows:
             self.execute(_insert_into(table), rows)
 
@@ -45,6 +46,26 @@ class Transaction:
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
+
+    def finish(self) -> None:
+        """Raise any error of its statements that has yet to come."""
+
+
+class _MariadbTransaction(Transaction):
+    def __init__(self, connection: sa.Connection) -> None:
+        from doctor.core import mariadb  # its driver is an extra
+
+        super().__init__(connection)
+        self._inserts = mariadb.Inserts(connection)
+
+    def insert(
+        self, table: sa.Table, rows: Sequence[Mapping[str, Any]]
+    ) -> None:
+        if rows:
+            self._inserts.add(table, rows)
+
+    def finish(self) -> None:
+        self._inserts.finish()
 
 
 class Database:
@@ -57,6 +78,9 @@ class Database:
             self._reader = self.engine.execution_options(
                 isolation_level='AUTOCOMMIT'
             )
+        self._transaction = Transaction
+        if self.engine.dialect.name == 'mysql':
+            self._transaction = _MariadbTransaction
         self._timeout = timeout or -1
         self._sqlite_writer = threading.Lock()
 
@@ -74,8 +98,9 @@ class Database:
             committing = False
             try:
                 with self._begin() as connection:
-                    transaction = Transaction(connection)
+                    transaction = self._transaction(connection)
                     result = work(transaction)
+                    transaction.finish()
                     committing = True
                 break
             except LostRaceError:

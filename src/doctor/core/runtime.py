@@ -4,6 +4,7 @@ import contextlib
 import gc
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Protocol
@@ -78,6 +79,9 @@ def settle() -> None:
     """What start-up made lives on; no collection need walk it in a fault."""
     gc.collect()
     gc.freeze()
+    # After each system call an alarm waits so long for a busy thread; by
+    # default, 5 ms.
+    sys.setswitchinterval(0.0005)
 
 
 def wait_forever() -> None:

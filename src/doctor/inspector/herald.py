@@ -72,9 +72,9 @@ class Herald:
         """A project gets its list only when the news is `complete`."""
         now = clock.now()
         log = [told.telling(now, Said.FAILED, servers)] if servers else []
-        failed = [
-            FailedServer.of(s).model_copy(update=novas_word) for s in servers
-        ]
+        failed = [FailedServer.of(s) for s in servers]
+        if novas_word:
+            failed = [each.model_copy(update=novas_word) for each in failed]
         listed = []
         if complete and (servers or self.heard.unlisted):
             log.append(Telling(now, Said.LISTED, []))

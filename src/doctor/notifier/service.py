@@ -60,8 +60,8 @@ def parts(runtime: Runtime) -> list[Part]:
             effects,
         )
 
-    def plan(reader: Any, connection: sa.Connection, news: Any) -> Work[Any]:
-        effects, later = subscribers.effects(connection, reader.of(news))
+    def plan(find: Any, reader: Any, connection: sa.Connection, news: Any) -> Work[Any]:
+        effects, later = find(connection, reader.of(news))
 
         def work(tx: Transaction) -> Any:
             evaluator.apply(tx, courier, effects)
@@ -73,7 +73,11 @@ def parts(runtime: Runtime) -> list[Part]:
 
     inbox = runtime.inbox(NOTIFIER)
     for kind, reader in _READERS.items():
-        inbox.plan_on(kind, functools.partial(plan, reader))
+        inbox.plan_on(
+            kind,
+            functools.partial(plan, subscribers.effects, reader),
+            first=functools.partial(plan, subscribers.first_effects, reader),
+        )
     inbox.plan_on(DrillInspected, functools.partial(drills.plan, courier))
     return [
         guard,

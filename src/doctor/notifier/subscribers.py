@@ -1,7 +1,7 @@
 """Finding, by index, the alarms that some events concern, and how."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -81,8 +81,27 @@ def effects(
     No two of the events may be about one resource for one audience.
     """
     concerned = _concerned(connection, events)
-    costs = {event: sum(map(_cost, concerned[event])) for event in events}
-    now, later = portions.split(costs)
+    now, later = portions.split(_costs(concerned))
+    return _effects(connection, now, concerned), later
+
+
+def first_effects(
+    connection: sa.Connection, events: Sequence[Event]
+) -> tuple[list[Effect], list[Event]]:
+    """The same, for a first portion that somebody is waiting for."""
+    if sample := portions.sample(events):
+        concerned = _concerned(connection, sample)
+        now = portions.ahead(_costs(concerned))
+        if found := _effects(connection, now, concerned):
+            return found, [event for event in events if event not in now]
+    return effects(connection, events)
+
+
+def _effects(
+    connection: sa.Connection,
+    now: Sequence[Event],
+    concerned: Mapping[Event, list[Alarm]],
+) -> list[Effect]:
     pairs = [(alarm, event) for event in now for alarm in concerned[event]]
     last = _firings(connection, pairs)
     found = []
@@ -92,7 +111,7 @@ def effects(
         reaction = firing.react(event, matches, alarm.repeat_actions, before)
         if reaction.fires or reaction.firing != before:
             found.append(Effect(alarm, event, before, reaction))
-    return _without_copies(connection, found), later
+    return _without_copies(connection, found)
 
 
 def _concerned(
@@ -113,6 +132,10 @@ def _concerned(
         ]
         for event in events
     }
+
+
+def _costs(concerned: Mapping[Event, list[Alarm]]) -> dict[Event, int]:
+    return {event: sum(map(_cost, its)) for event, its in concerned.items()}
 
 
 def _cost(alarm: Alarm) -> int:
