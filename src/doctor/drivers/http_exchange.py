@@ -36,7 +36,9 @@ def post(path: str, headers: Mapping[str, str], body: bytes) -> bytes:
     return head.encode('ascii') + b'\r\n' + body
 
 
-def exchange(sock: socket.socket, request: bytes, deadline: Deadline) -> Answer:
+def exchange(
+    sock: socket.socket, request: bytes, deadline: Deadline
+) -> Answer:
     try:
         sock.settimeout(deadline.left())
         sock.sendall(request)

@@ -60,7 +60,9 @@ def parts(runtime: Runtime) -> list[Part]:
             effects,
         )
 
-    def plan(find: Any, reader: Any, connection: sa.Connection, news: Any) -> Work[Any]:
+    def plan(
+        find: Any, reader: Any, connection: sa.Connection, news: Any
+    ) -> Work[Any]:
         effects, later = find(connection, reader.of(news))
 
         def work(tx: Transaction) -> Any:
