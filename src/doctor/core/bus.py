@@ -22,6 +22,7 @@ import sqlalchemy as sa
 
 from doctor.core import clock, schema
 from doctor.core.database import Database, Transaction
+from doctor.core.lookout import Lookout
 from doctor.core.loop import Loop, log_failure
 from doctor.core.transport import Listener, Notification, Transport
 
@@ -30,6 +31,7 @@ LOG = logging.getLogger(__name__)
 EXCHANGE = 'doctor'
 POLL_INTERVAL = 0.25
 _POLL_BATCH = 100
+_REMEMBERED = 1000
 _MAX_UNPUBLISHED = 10_000
 _MAX_RETRY_DELAY = 60
 _REST_AFTER_FAILURE = 1  # seconds without publishing, as each failure is dear
@@ -158,17 +160,30 @@ class Outbox:
 
 class Inbox:
     def __init__(
-        self, consumer: str, db: Database, transport: Transport
+        self,
+        consumer: str,
+        db: Database,
+        transport: Transport,
+        lookout: Lookout,
     ) -> None:
         self._consumer = consumer
         self._db = db
         self._handlers: dict[str, _Handler] = {}
         self._expected: dict[str, float] = {}  # ids, until when
-        self._in_hand: dict[str, int] = {}  # ids, and their threads
+        # So that listener and poller do not both work on one message.
+        self._being_heard: dict[str, threading.Event] = {}
+        self._polled: collections.deque[str] = collections.deque(
+            maxlen=_REMEMBERED
+        )
         self._listener = Listener(
             transport, EXCHANGE, [_topic(consumer)], self._hear
         )
-        self._poller = Loop('message polling', self._poll, POLL_INTERVAL)
+        self._unclaimed = sa.select(messages).filter_by(
+            consumer=consumer, claimed_at=None
+        )
+        self._poller = lookout.loop(
+            'message polling', self._poll, POLL_INTERVAL, self._unclaimed
+        )
         self._purger = Loop('message purging', self._purge, interval=60)
 
     def on(
@@ -199,8 +214,9 @@ class Inbox:
         self._purger.stop()
 
     def _hear(self, heard: Notification) -> None:
-        if heard.event_type not in self._handlers:
+        if heard.event_type not in self._handlers or heard.id in self._polled:
             return
+        self._being_heard[heard.id] = over = threading.Event()
         try:
             message = self._decode(heard.event_type, heard.payload)
             if message.urgent and self._receive(heard.id, message):
@@ -209,15 +225,15 @@ class Inbox:
                 self._expected[heard.id] = time.monotonic() + _EXPECT_FOR
         except Exception as error:
             log_failure(f'Message {heard.id}', error)
+        finally:
+            self._being_heard.pop(heard.id, None)
+            over.set()
         self._poller.wake()
 
     def _poll(self) -> float | None:
         now = clock.now()
         waiting = (
-            sa.select(messages)
-            .where(
-                messages.c.consumer == self._consumer,
-                messages.c.claimed_at.is_(None),
+            self._unclaimed.where(
                 # Unknown types are left for a newer replica.
                 messages.c.type.in_(self._handlers),
                 (messages.c.failures < _FAILURES_IN_LINE)
@@ -248,9 +264,13 @@ class Inbox:
 
     def _attempt(self, row: sa.Row[Any], in_order: bool) -> bool | None:
         """None if it must wait; else whether this has finished it."""
+        if over := self._being_heard.get(row.id):
+            over.wait(POLL_INTERVAL)
+            return False
         try:
             message = self._decode(row.type, row.body)
             if in_order or message.urgent:
+                self._polled.append(row.id)
                 return self._receive(row.id, message, row.portions_done)
         except Exception as error:
             log_failure(f'Message {row.id}', error)

@@ -117,6 +117,31 @@ class Database:
             callback()
         return result
 
+    def spell(self, expression: sa.ClauseElement) -> str:
+        """As SQL for `peek`, with its values, which must be Doctor's own."""
+        whole = {'literal_binds': True}
+        return str(expression.compile(self.engine, compile_kwargs=whole))
+
+    def peek(self, query: str) -> Sequence[Any] | None:
+        """Its one row, for half the cost of `read`; None after a failure."""
+        try:
+            with contextlib.closing(self.engine.raw_connection()) as raw:
+                try:
+                    cursor = raw.cursor()
+                    cursor.execute(query)
+                    (row,) = cursor.fetchall()
+                    raw.rollback()
+                except Exception:
+                    raw.invalidate()
+                    self.engine.dispose()  # the others may be as stale
+                    raise
+        except (
+            sa.exc.SQLAlchemyError,
+            self.engine.dialect.loaded_dbapi.Error,
+        ):
+            return None
+        return tuple(row)
+
     def close(self) -> None:
         self.engine.dispose()
 

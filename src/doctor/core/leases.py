@@ -17,6 +17,9 @@ leases = schema.table(
     schema.required('expires_at', schema.Time),
 )
 
+_EXTEND = leases.update().where(leases.c.holder == sa.bindparam('owner'))
+_EXTEND_ONE = _EXTEND.where(leases.c.name == sa.bindparam('lease'))
+
 
 class LeaseLostError(OutageError):
     """Another replica has taken over."""
@@ -32,6 +35,7 @@ class Leases:
         self.holder = str(uuid.uuid4())
         self._db = db
         self._mine = leases.c.holder == self.holder
+        self._may_hold_any = False
         self._renewal = Loop('lease renewal', self._renew, LEASE_SECONDS / 4)
 
     def start(self) -> None:
@@ -49,11 +53,15 @@ class Leases:
             holder = connection.scalar(_live(name))
         if holder is None:
             holder = self._db.write(lambda tx: self._take(tx, name))
+        if holder == self.holder:
+            self._may_hold_any = True
         return bool(holder == self.holder)
 
     def check(self, tx: Transaction, name: str) -> None:
         """Make `tx` commit only if the lease is still this process's."""
-        if not tx.changes(self._extension().where(leases.c.name == name)):
+        which = {'owner': self.holder, 'lease': name}
+        expires_at = clock.after(LEASE_SECONDS)
+        if not tx.changes(_EXTEND_ONE, **which, expires_at=expires_at):
             raise LeaseLostError(name)
 
     def release(self, name: str) -> None:
@@ -75,11 +83,26 @@ class Leases:
         return self.holder
 
     def _renew(self) -> None:
-        self._db.write(lambda tx: tx.changes(self._extension()))
+        if not self._may_hold_any:
+            return
+        # Lowered first, so that it cannot undo an `acquire` in between.
+        self._may_hold_any, any_left = False, True
+        try:
+            any_left = self._db.write(self._extend)
+        finally:
+            if any_left:
+                self._may_hold_any = True
 
-    def _extension(self) -> sa.Update:
+    def _extend(self, tx: Transaction) -> bool:
         expires_at = clock.after(LEASE_SECONDS)
-        return leases.update().where(self._mine).values(expires_at=expires_at)
+        return tx.changes(_EXTEND, owner=self.holder, expires_at=expires_at)
+
+
+def missing(name: str) -> sa.Select[int]:
+    """It has a row while there is no such lease, live or not."""
+    return sa.select(sa.literal(1)).where(
+        ~sa.exists().where(leases.c.name == name)
+    )
 
 
 def live_holders() -> sa.Select[str]:

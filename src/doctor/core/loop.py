@@ -29,7 +29,7 @@ class Loop:
         self, name: str, step: Callable[[], float | None], interval: float
     ) -> None:
         self._step = step
-        self._interval = interval
+        self.interval = interval
         self._alarm = threading.Condition()
         self._wake_at = math.inf
         self._stopping = False
@@ -41,9 +41,7 @@ class Loop:
         self._thread.start()
 
     def wake(self, delay: float = 0) -> None:
-        with self._alarm:
-            self._wake_at = min(self._wake_at, time.monotonic() + delay)
-            self._alarm.notify()
+        self._run_within(delay)
 
     def stop(self) -> None:
         self._stopping = True
@@ -70,8 +68,14 @@ class Loop:
                 if failing:
                     LOG.info('%s works again', self._thread.name)
                 failing = False
-            self.wake(self._interval if wanted is None else wanted)
+            self._run_within(self.interval if wanted is None else wanted)
             self._sleep()
+
+    def _run_within(self, seconds: float) -> None:
+        with self._alarm:
+            if (at := time.monotonic() + seconds) < self._wake_at:
+                self._wake_at = at
+                self._alarm.notify()
 
     def _sleep(self) -> None:
         with self._alarm:

@@ -15,6 +15,7 @@ from doctor.core.bus import Inbox, Outbox
 from doctor.core.database import Database
 from doctor.core.health import Health
 from doctor.core.leases import Leases
+from doctor.core.lookout import Lookout
 from doctor.core.loop import log_failure
 from doctor.core.transport import Transport
 
@@ -35,18 +36,21 @@ class Runtime:
         self.db = Database(conf.database.connection, conf.database.timeout)
         self.transport = Transport(conf)
         self.outbox = Outbox(self.transport)
+        self.lookout = Lookout(self.db)
         self.leases = Leases(self.db)
         self.health = Health(conf, self.db)
 
     def inbox(self, consumer: str) -> Inbox:
-        return Inbox(consumer, self.db, self.transport)
+        return Inbox(consumer, self.db, self.transport, self.lookout)
 
     def start(self) -> None:
         self.outbox.start()
+        self.lookout.start()
         self.leases.start()
 
     def stop(self) -> None:
         self.outbox.stop()
+        self.lookout.stop()
         self.leases.stop()
         self.db.close()
 

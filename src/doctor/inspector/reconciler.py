@@ -8,7 +8,7 @@ from typing import Protocol
 
 from doctor.core import liveness
 from doctor.core.leases import LeaseLostError
-from doctor.core.loop import Loop, log_failure
+from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime
 from doctor.inspector import queries
 from doctor.inspector.server_work import lease_name
@@ -35,7 +35,9 @@ class Reconciler:
         self._due: dict[str, float] = {}
         self._busy: set[str] = set()
         self._pool = liveness.Pool(parallel_hosts, name)
-        self._loop = Loop(name, self._dispatch, self._interval)
+        self._loop = runtime.lookout.loop(
+            name, self._dispatch, self._interval, queries.OPEN_IDS
+        )
 
     def start(self) -> None:
         self._loop.start()

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from doctor.core import clock
 from doctor.core.database import Transaction
-from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import ComputeService, Nova
@@ -91,7 +90,9 @@ class Scheduling:
         self._gate = Gate(runtime)
         self._nova = nova
         interval = runtime.conf.inspector.poll_interval
-        self._loop = Loop('disabling hosts', self._look, interval)
+        self._loop = runtime.lookout.loop(
+            'disabling hosts', self._look, interval, queries.OPEN_IDS
+        )
 
     def start(self) -> None:
         self._loop.start()

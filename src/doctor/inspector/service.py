@@ -1,6 +1,5 @@
 """The parts of `doctor-inspector`, in the order in which they start."""
 
-from doctor.core.loop import Loop
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.nova import Nova
 from doctor.drivers.nova_moves import Moves
@@ -17,6 +16,7 @@ from doctor.inspector.fencing.work import FenceWork
 from doctor.inspector.hearing import Hearing
 from doctor.inspector.host_work import HostWork
 from doctor.inspector.links.service import Links
+from doctor.inspector.queries import OPEN_IDS
 from doctor.inspector.reconciler import Reconciler
 from doctor.inspector.scheduling import Scheduling
 from doctor.inspector.surveyor import Surveyor
@@ -50,7 +50,9 @@ def parts(runtime: Runtime) -> list[Part]:
     links = Links(runtime, session, servers)
     scheduling = Scheduling(runtime, nova)
 
-    braking = Loop('braking', Gate(runtime).brake_if_due, _BRAKE_INTERVAL)
+    braking = runtime.lookout.loop(
+        'braking', Gate(runtime).brake_if_due, _BRAKE_INTERVAL, OPEN_IDS
+    )
 
     def wake(host: str, delay: float = 0) -> None:
         for part in teller, links, scheduling, braking, evacuator:

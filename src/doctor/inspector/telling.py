@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from doctor.core import clock
 from doctor.core.database import Transaction
-from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.drivers.nova_notifications import ServerNews
 from doctor.inspector import ledger, queries, told
@@ -36,7 +35,9 @@ class Teller:
             seconds=options.conservative_timeout if self._conservative else 0
         )
         self._interval: float = min(options.poll_interval, 1)
-        self._loop = Loop('telling owners', self._look, self._interval)
+        self._loop = runtime.lookout.loop(
+            'telling owners', self._look, self._interval, queries.OPEN_IDS
+        )
 
     def start(self) -> None:
         self._loop.start()

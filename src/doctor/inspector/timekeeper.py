@@ -36,7 +36,12 @@ class Timekeeper:
         self._teller = teller
         self._lifetime = timedelta(seconds=options.lapse_after)
         self._loops = [
-            Loop('timekeeping', self._look, min(options.poll_interval, 0.5)),
+            runtime.lookout.loop(
+                'timekeeping',
+                self._look,
+                min(options.poll_interval, 0.5),
+                queries.OPEN_IDS,
+            ),
             Loop('forgetting testimony', self._forget, _DAY / 24),
         ]
 

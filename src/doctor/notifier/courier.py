@@ -9,9 +9,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from doctor.core import liveness
+from doctor.core import leases, liveness
 from doctor.core.database import Transaction
-from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.notifier import actions, lines
 from doctor.notifier.books import BATCH, Books, Result
@@ -27,12 +26,14 @@ LOG = logging.getLogger(__name__)
 # One that has waited this many seconds for a connection may have been
 # cancelled, or taken over.
 _LONG_WAIT = 1
+_BOOKS_INTERVAL, _MENDING_INTERVAL = 0.25, 1
 
 
 class Courier:
     def __init__(self, runtime: Runtime, sender: Sender) -> None:
         options = runtime.conf.notifier
         self._leases = runtime.leases
+        self._lease = f'courier:{self._leases.holder}'
         self._sender = sender
         self._outcomes = Outcomes()
         self._retry_for = timedelta(seconds=options.retry_for)
@@ -47,9 +48,18 @@ class Courier:
         self._in_hand: dict[Turn, Delivery] = {}  # until its result is stored
         self._results: queue.SimpleQueue[Result] = queue.SimpleQueue()
         # Results are written in batches, out of the way of those being sent.
-        self._bookkeeper = Loop('deliveries', self._keep_books, interval=0.25)
-        self._mender = Loop(
-            'mending deliveries', lambda: self._books.mend(self._in_hand), 1
+        self._bookkeeper = runtime.lookout.loop(
+            'deliveries',
+            self._keep_books,
+            _BOOKS_INTERVAL,
+            lines.ALL_PENDING,
+            leases.missing(self._lease),
+        )
+        self._mender = runtime.lookout.loop(
+            'mending deliveries',
+            lambda: self._books.mend(self._in_hand),
+            _MENDING_INTERVAL,
+            lines.ALL_PENDING,
         )
 
     def start(self) -> None:
@@ -77,6 +87,9 @@ class Courier:
         due = lines.add(tx, rounds, self._leases.holder, idle_alarms)
         batch = [(delivery, keys[delivery.project_id]) for delivery in due]
         tx.after_commit(lambda: self._dispatch(batch, since))
+        # Left resting, they would be roused in the middle of the sending.
+        tx.after_commit(lambda: self._bookkeeper.wake(_BOOKS_INTERVAL))
+        tx.after_commit(lambda: self._mender.wake(_MENDING_INTERVAL))
         if len(due) < sum(map(len, rounds)):
             # What they wait for may have arrived, and only not be recorded.
             tx.after_commit(self._bookkeeper.wake)
@@ -111,8 +124,8 @@ class Courier:
         attempt = self._sender.attempt(delivery, keys)
         retry_at = next_attempt(delivery, attempt, self._retry_for)
         self._results.put(result := Result(delivery, attempt, retry_at))
-        if hurry and not retry_at:  # others may be in line behind it
-            self._bookkeeper.wake()
+        in_the_way = hurry and not retry_at  # others may be in line behind it
+        self._bookkeeper.wake(0 if in_the_way else _BOOKS_INTERVAL)
         if result.state is DeliveryState.FAILED:
             LOG.error('%s has failed: %s', _name(delivery), attempt.error)
         elif attempt.error and not delivery.attempts:
@@ -133,7 +146,7 @@ class Courier:
         return 0 if len(due) == BATCH else None
 
     def _stay_alive(self) -> None:
-        self._leases.acquire(f'courier:{self._leases.holder}')
+        self._leases.acquire(self._lease)
 
     def _record_results(self) -> None:
         while count := min(self._results.qsize(), BATCH):

@@ -17,6 +17,7 @@ from doctor.notifier.tables import DeliveryState, deliveries
 
 DELIVERY = [deliveries.c[field.name] for field in fields(Delivery)]
 PENDING = deliveries.c.state == DeliveryState.PENDING
+ALL_PENDING = sa.select(deliveries.c.id).where(PENDING)
 WAITING = PENDING & deliveries.c.due_at.is_(None)
 
 _LAST_POSITIONS = (

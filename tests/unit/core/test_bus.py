@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from doctor.core.bus import Inbox, Message, Outbox, messages
 from doctor.core.database import Database
+from doctor.core.lookout import Lookout
 from doctor.core.runtime import running
 from tests.support.waiting import wait_until
 
@@ -42,7 +43,7 @@ def bus(db, local_transport):
 
             db.write(work)
 
-        def listen(self, handler=lambda tx, message: None, db=db):
+        def listen(self, handler=lambda tx, message: None, db=db, first=None):
             """Returns the values whose handling has been committed."""
             handled = []
 
@@ -54,9 +55,10 @@ def bus(db, local_transport):
                 self.planned.append(message.value)
                 return lambda tx: handle(tx, message)
 
-            inbox = Inbox('counter', db, local_transport)
-            inbox.plan_on(Number, plan)
-            self.enter_context(running([inbox]))
+            lookout = Lookout(db)
+            inbox = Inbox('counter', db, local_transport, lookout)
+            inbox.plan_on(Number, plan, first)
+            self.enter_context(running([lookout, inbox]))
             return handled
 
         def unclaimed(self):
@@ -188,6 +190,18 @@ def test_each_portion_takes_effect_once_and_keeps_its_place(bus):
 
     wait_until(lambda: not bus.unclaimed())
     assert order == [*range(30, -2, -1)]
+
+
+def test_only_the_first_portion_of_an_urgent_message_has_its_own_plan(bus):
+    def count_down(tx, message):
+        return Number(value=message.value - 1) if message.value > 0 else None
+
+    def halve(connection, message):
+        return lambda tx: Number(value=message.value // 2)
+
+    bus.send(6, -8)
+
+    assert bus.listen(count_down, first=halve) == [3, 2, 1, 0, -8]
 
 
 def test_an_unknown_type_is_left_for_a_newer_replica(bus):

@@ -35,6 +35,13 @@ def test_the_migrations_make_the_tables_that_the_code_declares(db):
         assert compare_metadata(context, schema.METADATA) == []
 
 
+def test_no_column_has_a_default_that_quick_inserts_would_miss():
+    tables = schema.METADATA.tables.values()
+
+    assert tables
+    assert [c for table in tables for c in table.c if c.default] == []
+
+
 def test_an_empty_database_is_refused_until_it_is_upgraded(database_url):
     db = Database(database_url)
     with pytest.raises(ConfigError, match='doctor-manage db upgrade'):
@@ -91,6 +98,23 @@ def test_the_loser_of_a_race_runs_again(db):
     'database_url', ['mysql', 'postgresql'], indirect=True
 )
 def test_a_write_outlives_a_connection_that_was_cut(db, database_url):
+    cut_connection(db, database_url)
+
+    db.write(lambda tx: add(tx, 'a'))
+
+    assert stored(db) == ['a']
+
+
+@pytest.mark.parametrize(
+    'database_url', ['mysql', 'postgresql'], indirect=True
+)
+def test_a_peek_fails_once_for_a_connection_that_was_cut(db, database_url):
+    cut_connection(db, database_url)
+
+    assert [db.peek('SELECT 7'), db.peek('SELECT 7')] == [None, (7,)]
+
+
+def cut_connection(db, database_url):
     whoami, kill = {
         'mysql': ('SELECT connection_id()', 'KILL {}'),
         'postgresql': (
@@ -103,10 +127,6 @@ def test_a_write_outlives_a_connection_that_was_cut(db, database_url):
     other = Database(database_url)
     other.write(lambda tx: tx.execute(sa.text(kill.format(victim))))
     other.close()
-
-    db.write(lambda tx: add(tx, 'a'))
-
-    assert stored(db) == ['a']
 
 
 @pytest.mark.parametrize(

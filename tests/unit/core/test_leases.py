@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sqlalchemy as sa
 
 from doctor.core import clock
 from doctor.core.leases import LeaseLostError, Leases, leases
+from doctor.core.runtime import running
+from tests.support.waiting import wait_until
 
 
 def test_one_of_many_gets_a_lease(db):
@@ -29,6 +32,24 @@ def test_a_lease_that_ran_out_is_taken_and_its_holder_finds_out(db):
         db.write(lambda tx: frozen.check(tx, 'x'))
     frozen.release('x')
     assert not frozen.acquire('x')
+
+
+def test_a_lease_is_renewed_also_after_a_time_with_none(db, monkeypatch):
+    monkeypatch.setattr('doctor.core.leases.LEASE_SECONDS', 0.2)
+    holder = Leases(db)
+
+    def expiry():
+        with db.read() as connection:
+            return connection.scalar(sa.select(leases.c.expires_at))
+
+    with running([holder]):
+        holder.acquire('x')
+        holder.release('x')
+        wait_until(lambda: not holder._may_hold_any)
+        holder.acquire('y')
+        later = clock.after(0.5)
+
+        wait_until(lambda: expiry() > later)
 
 
 def test_stopping_hands_leases_over_at_once(db):

@@ -1,5 +1,5 @@
 from doctor.notifier.events import Event
-from doctor.notifier.portions import BUDGET, split
+from doctor.notifier.portions import BUDGET, ahead, sample, split
 from tests.support.examples import at
 
 
@@ -35,3 +35,21 @@ def test_a_crowded_project_goes_last_and_shares_with_nobody():
 
 def test_an_event_that_is_over_the_budget_goes_alone():
     assert portions(a=[9, 9]) == ['a', 'a']
+
+
+def events(count):
+    about = {'type': '', 'at': at(0), 'resource_id': '', 'traits': {}}
+    return [Event(id=str(n), audience='', **about) for n in range(count)]
+
+
+def test_the_sample_is_spread_over_a_large_fault_only():
+    assert [event.id for event in sample(events(100))] == [
+        *('0', '25', '50', '75')
+    ]
+    assert sample(events(31)) == []
+
+
+def test_a_costly_event_does_not_go_ahead():
+    cheap, costly = events(2)
+
+    assert ahead({cheap: 1, costly: 50}) == [cheap]

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from doctor.core import clock, liveness
 from doctor.core.leases import LeaseLostError
-from doctor.core.loop import Loop, log_failure
+from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime
 from doctor.inspector import ledger, queries
 from doctor.inspector.actions.gate import Gate, HeldError
@@ -52,7 +52,9 @@ class Evacuator:
         self._resting: dict[str, float] = {}  # servers and faults, until when
         threads = self._limit + _SPARE_THREADS
         self._pool = liveness.Pool(threads, 'evacuation')
-        self._loop = Loop('evacuating', self._dispatch, self._interval)
+        self._loop = runtime.lookout.loop(
+            'evacuating', self._dispatch, self._interval, store.ALL_UNSETTLED
+        )
 
     def start(self) -> None:
         self._loop.start()

@@ -8,11 +8,15 @@ from doctor.core.database import Transaction, in_chunks
 from doctor.inspector.evacuation.record import UNSETTLED, Evacuation, Stage
 from doctor.inspector.evacuation.tables import evacuations
 
-_UNSETTLED = sa.select(evacuations).where(evacuations.c.stage.in_(UNSETTLED))
+ALL_UNSETTLED = sa.select(evacuations).where(
+    evacuations.c.stage.in_(UNSETTLED)
+)
 
 
 def unsettled(connection: sa.Connection) -> list[Evacuation]:
-    return [Evacuation(**r._asdict()) for r in connection.execute(_UNSETTLED)]
+    return [
+        Evacuation(**r._asdict()) for r in connection.execute(ALL_UNSETTLED)
+    ]
 
 
 def of(connection: sa.Connection, fault_id: str) -> dict[str, Evacuation]:

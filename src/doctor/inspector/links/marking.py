@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from doctor.core import clock, liveness
 from doctor.core.database import Transaction
-from doctor.core.loop import Loop, OutageError
+from doctor.core.loop import OutageError
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.neutron import Neutron
@@ -57,7 +57,13 @@ class Marker:
         self._stopping = threading.Event()
         self._pool = liveness.Pool(conf.links.max_parallel_ports, 'port')
         interval = conf.inspector.poll_interval
-        self._loop = Loop('marking ports', self._round, interval)
+        self._loop = runtime.lookout.loop(
+            'marking ports',
+            self._round,
+            interval,
+            queries.OPEN_COVERS,
+            queries.OWN_MARKS,
+        )
 
     def start(self) -> None:
         self._loop.start()

@@ -18,6 +18,9 @@ _OPEN = _COVER.ended_at.is_(None)
 _DOWN = _COVER.level == Level.DOWN
 _LATEST_SETTINGS = 20
 
+OPEN_COVERS = sa.select(_COVER.fault_id).where(_OPEN)
+OWN_MARKS = sa.select(_MARK.port_id).where(_MARK.state.in_(OURS))
+
 ByPort = collections.defaultdict[str, list[Cover]]
 
 
@@ -29,8 +32,7 @@ def covers(connection: sa.Connection, fault_id: str) -> dict[str, Cover]:
 
 def faults_with_ports(connection: sa.Connection) -> set[str]:
     """Those that some owner does not yet know to be over."""
-    query = sa.select(_COVER.fault_id).where(_OPEN).distinct()
-    return set(connection.scalars(query))
+    return set(connection.scalars(OPEN_COVERS.distinct()))
 
 
 def open_covers(

@@ -5,16 +5,17 @@ from datetime import timedelta
 from keystoneauth1.session import Session
 
 from doctor.core.database import Transaction
-from doctor.core.loop import Loop
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.neutron_topology import NeutronTopology
 from doctor.inspector.fault import Fault
 from doctor.inspector.links.checking import Checker
 from doctor.inspector.links.marking import Marker
+from doctor.inspector.links.queries import OPEN_COVERS
 from doctor.inspector.links.reaching import Finder
 from doctor.inspector.links.telling import Teller
 from doctor.inspector.links.tracker import Tracker
 from doctor.inspector.links.wiring import Wiring
+from doctor.inspector.queries import OPEN_IDS
 from doctor.inventory.port_map import PortMap
 from doctor.inventory.server_map import ServerMap
 
@@ -31,7 +32,13 @@ class Links:
         marker = Marker(runtime, neutron, ports, call_lifetime)
         self._teller = Teller(runtime, ports, finder, checker, marker.wake)
         interval = min(conf.inspector.poll_interval, 1)
-        self._loop = Loop('telling of ports', self._teller.look, interval)
+        self._loop = runtime.lookout.loop(
+            'telling of ports',
+            self._teller.look,
+            interval,
+            OPEN_IDS,
+            OPEN_COVERS,
+        )
         tracker = Tracker(runtime, neutron, ports, self.wake)
         self._parts: list[Part] = [tracker, checker, marker, self._loop]
 

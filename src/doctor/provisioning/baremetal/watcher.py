@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.leases import LeaseLostError
-from doctor.core.loop import Loop, log_failure
+from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
 from doctor.drivers.neutron import Neutron
@@ -57,8 +57,11 @@ class Watcher:
         seconds: float = runtime.conf.baremetal.poll_interval
         self._interval = timedelta(seconds=seconds)
         self._neutron_answers = True
-        self._loop = Loop(
-            'watching nodes', self._look, min(seconds, _PROMPT_INTERVAL)
+        self._loop = runtime.lookout.loop(
+            'watching nodes',
+            self._look,
+            min(seconds, _PROMPT_INTERVAL),
+            sa.select(nodes.c.id).where(nodes.c.look_at.is_not(None)),
         )
 
     def start(self) -> None:

@@ -3,7 +3,6 @@
 import sqlalchemy as sa
 
 from doctor.core import bus
-from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
 from doctor.core.transport import Transport
 from doctor.messages import ProvisioningEvent
@@ -21,7 +20,12 @@ class Announcer:
         self._transport = Transport(
             runtime.conf, 'provisioning', 'rpc_transport_url'
         )
-        self._loop = Loop('announcing', self._announce, bus.POLL_INTERVAL)
+        self._loop = runtime.lookout.loop(
+            'announcing',
+            self._announce,
+            bus.POLL_INTERVAL,
+            sa.select(announcements),
+        )
 
     def start(self) -> None:
         self._loop.start()

@@ -10,6 +10,9 @@ from doctor.provisioning.blocks.ledger import Ledger
 from doctor.provisioning.blocks.tables import blocks, objects
 
 _BATCH = 500
+_WITH_DEADLINES = sa.select(blocks.c.object_key).where(
+    blocks.c.state == State.WAITING, blocks.c.deadline.is_not(None)
+)
 
 
 class Housekeeper:
@@ -17,7 +20,9 @@ class Housekeeper:
         self._ledger = ledger
         self._keep_for: int = runtime.conf.provisioning.keep_for
         self._loops = [
-            Loop('watching deadlines', self._expire, interval=1),
+            runtime.lookout.loop(
+                'watching deadlines', self._expire, 1, _WITH_DEADLINES
+            ),
             Loop('purging the ledger', self._purge, min(self._keep_for, 600)),
         ]
 
@@ -31,9 +36,7 @@ class Housekeeper:
 
     def _expire(self) -> float | None:
         now = clock.now()
-        late = sa.select(blocks.c.object_key).where(
-            blocks.c.state == State.WAITING, blocks.c.deadline <= now
-        )
+        late = _WITH_DEADLINES.where(blocks.c.deadline <= now)
         keys = self._ledger.keys(objects.c.object_key.in_(late), _BATCH)
         self._ledger.change_each(keys, lambda entry: entry.expire(now))
         return 0 if len(keys) == _BATCH else None

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import pydantic
+import sqlalchemy as sa
 
 from doctor.core import clock
 from doctor.core.database import in_chunks
@@ -43,7 +44,12 @@ class Keeper:
         self._prompts_lock = threading.Lock()
         self._interval: float = runtime.conf.provisioning.sweep_interval
         self._looker = Loop('looking at ports', self._follow_prompts, 1)
-        self._settler = Loop('releasing ports', self._settle, 0.25)
+        self._settler = runtime.lookout.loop(
+            'releasing ports',
+            self._settle,
+            0.25,
+            sa.select(objects.c.object_key).where(objects.c.owed.is_not(None)),
+        )
         self._sweeper = Loop('sweeping ports', self._sweep, self._interval)
 
     def start(self) -> None:
