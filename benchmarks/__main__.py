@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import figures, results
+from benchmarks import figures, plot, results
+from benchmarks.cases import peers
 from benchmarks.catalogue import CASES, GROUPS
 from benchmarks.stage import Run
 
@@ -20,7 +21,7 @@ ROOT = Path(__file__).parent.parent
 
 def parse():
     listing = [
-        f'  {name:13}{case.rounds:>4}  {case.measure.__doc__.splitlines()[0]}'
+        f'  {name:13}{case.rounds:>5}  {case.measure.__doc__.splitlines()[0]}'
         for name, case in CASES.items()
     ]
     groups = [f'  {name:13}{" ".join(its)}' for name, its in GROUPS.items()]
@@ -51,7 +52,18 @@ def parse():
         metavar='FILE',
         help='updated after each case (default: benchmarks/results.json)',
     )
-    add('--show', action='store_true', help='only print the stored results')
+    add(
+        '--plot',
+        type=Path,
+        default=ROOT / 'docs/latency.svg',
+        metavar='FILE',
+        help='where the peers are drawn (default: docs/latency.svg)',
+    )
+    add(
+        '--show',
+        action='store_true',
+        help='measure nothing; print and draw the stored results',
+    )
     args = parser.parse_args()
     asked = [name.lower() for name in args.cases or CASES]
     names = [each for name in asked for each in GROUPS.get(name, [name])]
@@ -70,19 +82,29 @@ def positive(text):
 def measure(name, args):
     case, start = CASES[name], time.monotonic()
     run = Run(args.rounds or case.rounds, args.gap, args.database, args.small)
-    results.store(args.results, name, case.measure(run), run)
-    print(f'{name}: done in {time.monotonic() - start:.0f} s', file=sys.stderr)
+    measured = case.measure(run)
+    seconds = time.monotonic() - start
+    results.store(args.results, name, measured, run, seconds)
+    print(f'{name}: done in {seconds:.0f} s', file=sys.stderr)
 
 
 def show(args):
     stored = results.load(args.results)
     chosen = {name: stored[name] for name in args.cases if name in stored}
     by_case = {name: results.figures_of(r) for name, r in chosen.items()}
-    print(figures.table(by_case))
+    for group, names in GROUPS.items():
+        if its := {name: by_case[name] for name in names if name in by_case}:
+            print(f'## {group.capitalize()}\n\n{figures.table(its)}\n')
     for machine in sorted({result['machine'] for result in chosen.values()}):
-        print(f'\nMeasured on {machine}.')
+        print(f'Measured on {machine}.')
     if small := [name for name, result in chosen.items() if result['small']]:
-        print(f'\nWith --small, so no target applies: {", ".join(small)}.')
+        print(f'With --small, so no target applies: {", ".join(small)}.')
+    if times := [f'{name} {r["seconds"]}' for name, r in chosen.items()]:
+        print(f'Seconds for each case: {", ".join(times)}.')
+    if lacking := [name for name in args.cases if name not in stored]:
+        print(f'No results yet: {", ".join(lacking)}.')
+    if 'peers' in chosen and 'peers' not in small:
+        plot.draw(peers.medians(by_case['peers']), args.plot)
 
 
 def main():

@@ -20,13 +20,14 @@ def load(path):
     return json.loads(path.read_text()) if path.exists() else {}
 
 
-def store(path, case, figures, run):
+def store(path, case, figures, run, seconds):
     results = load(path)
     results[case] = {
         'measured_at': datetime.now(UTC).isoformat(timespec='seconds'),
         'machine': machine(run.database),
         'small': run.small,
         'gap': run.gap,
+        'seconds': round(seconds),
         'figures': [dataclasses.asdict(figure) for figure in figures],
     }
     text = json.dumps(results, indent=1)

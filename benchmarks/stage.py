@@ -15,16 +15,23 @@ import psutil
 
 from tests.support import servers
 from tests.support.deployment import Processes
+from tests.support.waiting import wait_until
 from tests.support.world import World
 
+HOST = 'compute1'  # the one that fails
 HEARTBEAT_INTERVAL = 10  # Nova's default
 # The simulated hosts have no names in DNS, and the receiver is on loopback.
 OWN_SETTINGS = {
     'inspector': {'resolve_host_names': False},
     'notifier': {'allowed_networks': '127.0.0.1/32'},
 }
+# For cases that bring a host back by its heartbeats, between two faults.
+QUICK_RETURN = {
+    'nova': {'report_interval': 1},
+    'inspector': {'quiet_period': 0, 'quarantine_after': 0},
+}
 _EXCHANGES = 'doctor', 'nova', 'neutron'
-_CLOUD_QUEUES = 'notifications.info', 'versioned_notifications.info'
+CLOUD_QUEUES = 'notifications.info', 'versioned_notifications.info'
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,8 @@ def folder():
 
 
 @contextlib.contextmanager
-def staged(run, hosts, servers_per_host, **simulator):
-    """A `World` in which Doctor is configured, but not yet started."""
+def deployed(run):
+    """Doctor's processes, not yet entered, with durable queues."""
     broker = servers.url_of('rabbitmq')
     with (
         folder() as path,
@@ -66,12 +73,27 @@ def staged(run, hosts, servers_per_host, **simulator):
     ):
         doctor = Processes(path, database_url, broker)
         doctor.configure(oslo_messaging_rabbit={'amqp_durable_queues': True})
-        simulator.setdefault('heartbeat_interval', HEARTBEAT_INTERVAL)
-        with World(doctor, hosts, servers_per_host, **simulator) as world:
-            for hurried_for_tests in 'nova', 'inspector', 'maintenance':
-                del doctor.settings[hurried_for_tests]
-            doctor.configure(**OWN_SETTINGS)
-            yield world
+        yield doctor
+
+
+@contextlib.contextmanager
+def staged(run, hosts, servers_per_host, **simulator):
+    """A `World` in which Doctor is configured, but not yet started."""
+    simulator.setdefault('heartbeat_interval', HEARTBEAT_INTERVAL)
+    with (
+        deployed(run) as doctor,
+        World(doctor, hosts, servers_per_host, **simulator) as world,
+    ):
+        for hurried_for_tests in 'nova', 'inspector', 'maintenance':
+            del doctor.settings[hurried_for_tests]
+        doctor.configure(**OWN_SETTINGS)
+        yield world
+
+
+def start(doctor, patience=90):
+    """Return once the inspector has read the servers and their ports."""
+    doctor.start(timeout=patience)
+    wait_until(lambda: ' ports' in doctor.log('inspector'), 'ports', patience)
 
 
 def processor_seconds(doctor):
@@ -87,7 +109,7 @@ def _without_leftovers(broker):
     """The tests' are transient, and cannot be declared again as durable."""
 
     def clear():
-        servers.delete_queues(broker, *_CLOUD_QUEUES)
+        servers.delete_queues(broker, *CLOUD_QUEUES)
         with kombu.Connection(broker.replace('rabbit', 'amqp', 1)) as amqp:
             for name in _EXCHANGES:
                 amqp.default_channel.exchange_delete(name)

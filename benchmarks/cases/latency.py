@@ -2,12 +2,9 @@
 
 from benchmarks import alarms
 from benchmarks.receiver import Receiver
-from benchmarks.stage import staged
+from benchmarks.stage import HOST, QUICK_RETURN, staged, start
 from benchmarks.stopwatch import Stopwatch, figure
-from tests.support.waiting import wait_until
 from tests.support.world import event
-
-HOST = 'compute1'
 
 
 def one(run):
@@ -52,7 +49,7 @@ def project_wide(run):
         url = f'{receiver.url}/all'
         alarm = alarms.row(project_id, None, url, event_rule=rule)
         alarms.store(world.doctor.db, [alarm])
-        start(world)
+        start(world.doctor)
         with Stopwatch.on(world, receiver, run) as stopwatch:
             timings = stopwatch.series(event(HOST), ['/all'], run.rounds)
     return [figure('alarm', timings, 'last', at_most={'p99': 40})]
@@ -72,7 +69,7 @@ def rack(run):
     with Receiver() as receiver, staged(run, 3 * len(hosts), 40) as world:
         doomed = [s for host in hosts for s in world.cloud.servers(host)]
         paths = alarms.one_for_each(world.doctor.db, doomed, receiver.url)
-        start(world)
+        start(world.doctor)
         world.operator.create_domain('rack1', kind='rack', hosts=hosts)
         with Stopwatch.on(world, receiver, run) as stopwatch:
             for how, report in reports.items():
@@ -87,17 +84,39 @@ def rack(run):
     return figures
 
 
+def slow_nova(run):
+    """A fenced host with 50 servers, while Nova answers no call at all."""
+    with (
+        Receiver() as receiver,
+        staged(run, 3, run.size(50, 2), heartbeat_interval=0.1) as world,
+        Stopwatch.on(world, receiver, run) as stopwatch,
+    ):
+        world.doctor.configure(**QUICK_RETURN)
+        doomed = world.cloud.servers(HOST)
+        paths = alarms.one_for_each(world.doctor.db, doomed, receiver.url)
+        start(world.doctor)
+        timings = []
+        for _ in range(run.rounds + 1):
+            world.cloud.set_power(HOST, on=False)
+            receiver.hang_up()
+            hold = world.hold_nova(lambda method, path: True)
+            timings.append(stopwatch.time(event(HOST, fenced=True), paths))
+            hold.wait_for()
+            hold.release()
+            world.wait_until_marked(HOST)
+            world.mend(HOST)
+            world.wait_for_fault(HOST, 'cleared')
+            stopwatch.clear()
+    return [
+        figure('first alarm', timings[1:], 'first'),
+        figure('last alarm', timings[1:], 'last'),
+    ]
+
+
 def host_fails(run, servers):
     with Receiver() as receiver, staged(run, 3, servers) as world:
         doomed = world.cloud.servers(HOST)
         paths = alarms.one_for_each(world.doctor.db, doomed, receiver.url)
-        start(world)
+        start(world.doctor)
         with Stopwatch.on(world, receiver, run) as stopwatch:
             return stopwatch.series(event(HOST), paths, run.rounds)
-
-
-def start(world):
-    world.doctor.start()
-    wait_until(
-        lambda: ' ports' in world.doctor.log('inspector'), 'the map', 600
-    )

@@ -5,11 +5,10 @@ import time
 import sqlalchemy as sa
 
 from benchmarks import alarms
-from benchmarks.cases.latency import start
 from benchmarks.figures import Figure, single
 from benchmarks.receiver import Receiver
 from benchmarks.reporter import Reporter
-from benchmarks.stage import processor_seconds, staged
+from benchmarks.stage import processor_seconds, staged, start
 from doctor.core.bus import messages
 from doctor.messages import Reported
 from doctor.monitor.tables import reports
@@ -23,7 +22,7 @@ HOSTS, SERVERS_PER_HOST = 20, 10
 def idle(run):
     """The processor time of all six services, over ROUNDS seconds."""
     with staged(run, HOSTS, SERVERS_PER_HOST) as world:
-        start(world)
+        start(world.doctor)
         time.sleep(run.size(5, 0))  # for what each does once, at its start
         shares = shares_of_a_core(world.doctor, run.rounds)
     unit = '% of a core'
@@ -55,7 +54,7 @@ def sustained(run):
     ):
         db = world.doctor.db
         paths = alarms.one_for_each(db, world.cloud.servers(), receiver.url)
-        start(world)
+        start(world.doctor)
         posts = reporter.stream(bodies, OFFERED).result()
         wait_until(lambda: not world.unclaimed_messages(), 'the end', 600)
         told = {arrival.path for arrival in receiver.arrivals(len(paths))}

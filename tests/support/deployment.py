@@ -121,7 +121,7 @@ class Processes(Deployment):
             own += [f'{self.topic}.{self._host(log.stem)}' for log in logs]
             servers.delete_queues(self.transport_url, *own, *pools)
 
-    def start(self, *replicas):
+    def start(self, *replicas, timeout=90):
         """`serve` stands for `doctor serve`."""
         replicas = replicas or SERVICES
         starts = {r: self.log(r).count(' is ready') for r in replicas}
@@ -130,7 +130,7 @@ class Processes(Deployment):
         wait_until(
             lambda: all(self._is_ready(r, starts[r]) for r in replicas),
             f'{", ".join(replicas)} to be ready',
-            timeout=90,
+            timeout,
         )
 
     def stop(self, *replicas):

@@ -1,24 +1,21 @@
 """What probing costs, and how soon a dead host's report is stored.
 
 It needs root, for network namespaces. All services run in the one process
-that is measured. The cloud is simulated. Run it on an otherwise idle machine.
+that is measured, on SQLite.
 """
 
-import argparse
 import contextlib
-import io
 import multiprocessing
 import operator
 import random
 import socket
-import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import psutil
 import sqlalchemy as sa
 
+from benchmarks.figures import Figure, single
+from benchmarks.stage import folder
 from doctor.monitor.tables import reports
 from tests.support.deployment import Processes
 from tests.support.namespaces import MONITOR, Site, address, rounds_so_far
@@ -27,7 +24,26 @@ from tests.support.world import World
 
 FLEET = 'fleet'  # one namespace, which answers for every host
 PREFIX = '10.200'
-METHODS = {'icmp': 'icmp', 'tcp': 'tcp:22', 'tcp-refused': 'tcp:9'}
+METHODS = {
+    'ICMP': 'icmp',
+    'TCP, open port': 'tcp:22',
+    'TCP, closed port': 'tcp:9',
+}
+
+
+def probes(run):
+    """Probing 1,000 hosts, of which ROUNDS die in turn. It needs root."""
+    figures = []
+    for name, method in METHODS.items():
+        with folder() as path:
+            share, rate, times, false = measure(run, method, path)
+        figures += [
+            single(f'{name}: processor', 100 * share, '% of a core'),
+            single(f'{name}: rounds', rate, 'a second'),
+            Figure(f'{name}: to the stored report', times),
+            single(f'{name}: false reports', false, '', at_most=0),
+        ]
+    return figures
 
 
 def cost(world, seconds):
@@ -69,33 +85,31 @@ def one_death(world, site, host):
     return 1000 * (end - start)
 
 
-def measure(args, method, folder):
-    database = f'sqlite:///{folder}/doctor.sqlite'
+def measure(run, method, path):
+    database, count = f'sqlite:///{path}/doctor.sqlite', run.size(1000, 20)
     with (
         Site([FLEET], networks=[1]) as site,
         listening(site),
         World(
-            Processes(folder, database, 'doctor-local:///'),
-            hosts=args.hosts,
+            Processes(path, database, 'doctor-local:///'),
+            hosts=count,
             servers_per_host=0,
         ) as world,
     ):
         site.ip(FLEET, f'route add local {PREFIX}.0.0/16 dev lo')
         site.ip(MONITOR, f'route add {PREFIX}.0.0/16 via {address(1, 1)}')
-        if args.ping_socket:
-            site.sysctl(MONITOR, 'net.ipv4.ping_group_range', '0 0')
         network = f'one {method} {PREFIX}.{{octet3}}.{{octet4}}'
         world.doctor.configure(
             probes={'network': network}, inspector={'poll_interval': 2}
         )
         world.doctor.start('serve')
-        ready = f'Probing {args.hosts} host(s)'
+        ready = f'Probing {count} host(s)'
         wait_until(lambda: ready in world.doctor.log('serve'))
         time.sleep(2)
 
-        share, rate = cost(world, args.seconds)
+        share, rate = cost(world, run.size(8, 1))
         hosts = [service.host for service in world.cloud.services()]
-        dead = random.sample(hosts, args.deaths)
+        dead = random.sample(hosts, run.rounds)
         times = [one_death(world, site, host) for host in dead]
         return share, rate, times, stored(world) - 2 * len(dead)
 
@@ -105,7 +119,8 @@ def listening(site):
     """Connections are made by the kernel, and accepted by a process."""
     with site.inside(FLEET):
         listener = socket.create_server(('', 22), backlog=4096)
-    process = multiprocessing.Process(target=accept_all, args=[listener])
+    spawning = multiprocessing.get_context('spawn')
+    process = spawning.Process(target=accept_all, args=[listener])
     with listener:
         process.start()
     try:
@@ -122,34 +137,3 @@ def accept_all(listener):
             while True:
                 listener.accept()[0].close()
         time.sleep(0.1)  # rarely, as real hosts take no time from the monitor
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--hosts', type=int, default=1000)
-    parser.add_argument('--method', choices=METHODS, action='append')
-    parser.add_argument(
-        '--ping-socket', action='store_true', help='in place of a raw one'
-    )
-    parser.add_argument(
-        '--seconds', type=float, default=20, help='for the processor time'
-    )
-    parser.add_argument('--deaths', type=int, default=20)
-    args = parser.parse_args()
-    print('method       % of a core  rounds/s  median ms  maximum ms  false')
-    for name in args.method or METHODS:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            contextlib.redirect_stdout(io.StringIO()),  # the services' logs
-        ):
-            share, rate, times, false = measure(
-                args, METHODS[name], Path(folder)
-            )
-        print(
-            f'{name:12}{100 * share:12.1f}{rate:10.2f}'
-            f'{statistics.median(times):11.0f}{max(times):12.0f}{false:7}'
-        )
-
-
-if __name__ == '__main__':
-    main()

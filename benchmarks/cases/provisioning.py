@@ -1,19 +1,15 @@
 """How many ports, with two blocks each, complete in a second.
 
-The services are separate processes on the RabbitMQ and the database that the
-tests use. Neutron is a stand-in that answers at once.
+Neutron is a stand-in that answers at once.
 """
 
-import argparse
-import contextlib
-import io
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import sqlalchemy as sa
 
+from benchmarks.figures import single
+from benchmarks.stage import folder
 from doctor.client.ledger import block
 from doctor.client.rpc import RpcClient
 from doctor.core.database import in_chunks
@@ -23,6 +19,27 @@ from tests.support.deployment import Processes
 from tests.support.ml2 import Ml2
 from tests.support.waiting import wait_until
 from tests.support.world import World
+
+BATCH = 64  # as Neutron's DHCP agent sends
+
+
+def provisioning(run):
+    """ROUNDS held ports, whose two blocks are reported by RPC or by REST."""
+    figures = []
+    for way in 'RPC', 'REST':
+        with folder() as path:
+            times = measure(run, path, rest=way == 'REST')
+        figures += [
+            single(
+                f'by {way}: ports {end}',
+                run.rounds / seconds,
+                'a second',
+            )
+            for end, seconds in zip(
+                ('complete', 'released'), times, strict=True
+            )
+        ]
+    return figures
 
 
 def count(world, which):
@@ -46,11 +63,11 @@ def reporters(world, rpc, rest):
     ]
 
 
-def measure(args, folder):
+def measure(run, path, rest):
     broker = servers.url_of('rabbitmq')
     with (
-        servers.database(args.database, folder) as database_url,
-        World(Processes(folder, database_url, broker), hosts=1) as world,
+        servers.database(run.database, path) as database_url,
+        World(Processes(path, database_url, broker), hosts=1) as world,
         Ml2(broker, world.doctor.topic) as neutron,
         ThreadPoolExecutor(2) as pool,
     ):
@@ -60,14 +77,14 @@ def measure(args, folder):
         rpc = RpcClient.from_url(broker, world.doctor.topic)
         rpc.register_agent('DHCP', 'network1')
         rpc.register_agent('L2', 'compute1', vnic_types=['normal'])
-        ids = [neutron.create() for _ in range(args.ports)]
+        ids = [neutron.create() for _ in range(run.rounds)]
         wait_until(lambda: count(world, objects.c.held) == len(ids), '', 300)
         assert count(world, objects.c.status == 'ACTIVE') == 0
 
         start = time.monotonic()
         for done in [
-            pool.submit(list, map(report, in_chunks(ids, args.batch)))
-            for report in reporters(world, rpc, args.rest)
+            pool.submit(list, map(report, in_chunks(ids, BATCH)))
+            for report in reporters(world, rpc, rest)
         ]:
             done.result()
         complete = time.monotonic()
@@ -77,27 +94,3 @@ def measure(args, folder):
         )
         world.wait_for_messages()
         return complete - start, time.monotonic() - start
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--ports', type=int, default=10_000)
-    parser.add_argument(
-        '--batch', type=int, default=64, help="as Neutron's DHCP agent sends"
-    )
-    parser.add_argument('--rest', action='store_true', help='in place of RPC')
-    parser.add_argument(
-        '--database', choices=['mysql', 'postgresql'], default='mysql'
-    )
-    args = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.redirect_stdout(io.StringIO()),  # the services' logs
-    ):
-        times = measure(args, Path(folder))
-    for name, seconds in zip(('complete', 'released'), times, strict=True):
-        print(f'{name:9}{seconds:6.1f} s{args.ports / seconds:7.0f} a second')
-
-
-if __name__ == '__main__':
-    main()
