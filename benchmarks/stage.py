@@ -31,7 +31,7 @@ QUICK_RETURN = {
     'inspector': {'quiet_period': 0, 'quarantine_after': 0},
 }
 _EXCHANGES = 'doctor', 'nova', 'neutron'
-CLOUD_QUEUES = 'notifications.info', 'versioned_notifications.info'
+_CLOUD_QUEUES = 'notifications.info', 'versioned_notifications.info'
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _without_leftovers(broker):
     """The tests' are transient, and cannot be declared again as durable."""
 
     def clear():
-        servers.delete_queues(broker, *CLOUD_QUEUES)
+        servers.delete_queues(broker, *_CLOUD_QUEUES)
         with kombu.Connection(broker.replace('rabbit', 'amqp', 1)) as amqp:
             for name in _EXCHANGES:
                 amqp.default_channel.exchange_delete(name)

@@ -10,11 +10,13 @@ import kombu
 
 from benchmarks import alarms
 from benchmarks.figures import Figure, single
+from benchmarks.publisher import Publisher
 from benchmarks.receiver import Receiver
-from benchmarks.stage import CLOUD_QUEUES, HOST, staged, start
+from benchmarks.stage import HOST, staged, start
 from benchmarks.stopwatch import Stopwatch, figure
 from doctor.inventory import queries
 from doctor.simulator import actions
+from tests.support import servers
 from tests.support.waiting import wait_until
 from tests.support.world import event
 
@@ -24,7 +26,11 @@ PER_TURN = 26  # notifications, half of them legacy and half versioned
 
 def flood(run):
     """500 notifications a second, of 2,000 servers that each have an alarm."""
-    with Receiver() as receiver, staged(run, run.size(100, 4), 20) as world:
+    with (
+        Receiver() as receiver,
+        Publisher(servers.url_of('rabbitmq')) as nova,
+        staged(run, run.size(100, 4), 20, transport=nova) as world,
+    ):
         db = world.doctor.db
         marker, *busy = (s for s in world.cloud.servers() if s.host != HOST)
         alarms.one_for_each(db, busy, receiver.url)
@@ -34,20 +40,19 @@ def flood(run):
         timings, delays = [], []
         with Stopwatch.on(world, receiver, run) as stopwatch:
             stopwatch.fault(event(HOST), paths)  # not counted
-            _time_to_map(world, marker.id)  # which declares the queues
             with _flooding(world.cloud, busy):
-                began, before = time.monotonic(), _published(world)
+                began, before = time.monotonic(), nova.count
                 for _ in range(run.rounds):
                     timings.append(stopwatch.fault(event(HOST), paths))
                     delays.append(_time_to_map(world, marker.id))
-                published = _published(world) - before
+                published = nova.count - before
                 rate = published / (time.monotonic() - began)
                 waiting = _queued(world, 'doctor-notifier.nova')
         world.cloud.run_tasks()
         _time_to_map(world, marker.id)  # and so has all before it
         wrong = _wrongly_mapped(world)
     return [
-        single('notifications at the broker', rate, 'a second', at_least=500),
+        single('notifications published', rate, 'a second', at_least=500),
         figure('first alarm of 20', timings, 'first', at_most={'p99': 100}),
         figure('last alarm of 20', timings, 'last'),
         Figure(
@@ -106,11 +111,6 @@ def _wrongly_mapped(world):
         (s.id, s.host, s.vm_state, s.task_state) not in mapped
         for s in world.cloud.servers()
     )
-
-
-def _published(world):
-    """Nobody consumes the queues that would be Ceilometer's."""
-    return sum(_queued(world, name) for name in CLOUD_QUEUES)
 
 
 def _queued(world, name):
