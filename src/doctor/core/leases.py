@@ -17,6 +17,10 @@ leases = schema.table(
     schema.required('expires_at', schema.Time),
 )
 
+_LIVE = sa.select(leases.c.holder).where(
+    leases.c.name == sa.bindparam('lease'),
+    leases.c.expires_at > sa.bindparam('now'),
+)
 _EXTEND = leases.update().where(leases.c.holder == sa.bindparam('owner'))
 _EXTEND_ONE = _EXTEND.where(leases.c.name == sa.bindparam('lease'))
 
@@ -50,7 +54,7 @@ class Leases:
     def acquire(self, name: str) -> bool:
         """Take or keep a lease, unless a live process has it."""
         with self._db.read() as connection:
-            holder = connection.scalar(_live(name))
+            holder = _live_holder(connection, name)
         if holder is None:
             holder = self._db.write(lambda tx: self._take(tx, name))
         if holder == self.holder:
@@ -71,8 +75,8 @@ class Leases:
     def _take(self, tx: Transaction, name: str) -> str:
         tx.execute(leases.delete().where(leases.c.expires_at <= clock.now()))
         # Of two who find it free, the primary key turns one away.
-        if holder := tx.execute(_live(name)).scalar():
-            return str(holder)
+        if holder := _live_holder(tx.connection, name):
+            return holder
         tx.execute(
             leases.insert().values(
                 name=name,
@@ -109,5 +113,6 @@ def live_holders() -> sa.Select[str]:
     return sa.select(leases.c.holder).where(leases.c.expires_at > clock.now())
 
 
-def _live(name: str) -> sa.Select[str]:
-    return live_holders().where(leases.c.name == name)
+def _live_holder(connection: sa.Connection, name: str) -> str | None:
+    which = {'lease': name, 'now': clock.now()}
+    return connection.execute(_LIVE, which).scalar()

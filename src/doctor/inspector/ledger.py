@@ -23,6 +23,7 @@ _LOCK = (
     .where(faults.c.open_key == sa.bindparam('locked_key'))
     .values(version=faults.c.version + 1)
 )
+_SAVE = faults.update().where(faults.c.id == sa.bindparam('saved_id'))
 
 
 class FaultMovedOnError(Exception):
@@ -50,8 +51,7 @@ class Ledger:
 
         A new fault has taken over the servers in `still_down`.
         """
-        update = faults.update().where(faults.c.id == fault.id)
-        tx.execute(update, _columns(fault))
+        tx.changes(_SAVE, saved_id=fault.id, **_columns(fault))
         add_notes(tx, fault, fault.notes)
         if fault.state is State.CLEARED:
             Herald(self._outbox, tx, fault).ended(still_down)

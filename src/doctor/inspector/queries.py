@@ -14,6 +14,16 @@ from doctor.inventory.subjects import Scope
 FAULTS = sa.select(*(c for c in faults.c if c.name in Fault.__annotations__))
 OPEN_IDS = sa.select(faults.c.id).where(faults.c.open_key.is_not(None))
 _AFFECTED = sa.select(*(c for c in fault_servers.c if c.name != 'fault_id'))
+_BY_ID = FAULTS.where(faults.c.id == sa.bindparam('id'))
+_BY_KEY = FAULTS.where(faults.c.open_key == sa.bindparam('key'))
+_OPEN = FAULTS.where(faults.c.open_key.is_not(None))
+_IS_OUTAGE = faults.c.open_key == faults.c.host
+_OUTAGE_IDS = sa.select(faults.c.host, faults.c.id).where(_IS_OUTAGE)
+_TELLINGS = (
+    sa.select(*(tellings.c[field] for field in Telling._fields))
+    .where(tellings.c.fault_id == sa.bindparam('id'))
+    .order_by(tellings.c.number)
+)
 
 
 def as_fault(row: sa.Row[Any]) -> Fault:
@@ -21,26 +31,29 @@ def as_fault(row: sa.Row[Any]) -> Fault:
 
 
 def fault(connection: sa.Connection, id: str) -> Fault | None:
-    row = connection.execute(FAULTS.where(faults.c.id == id)).first()
+    row = connection.execute(_BY_ID, {'id': id}).first()
     return as_fault(row) if row else None
 
 
 def open_fault(connection: sa.Connection, key: str) -> Fault | None:
-    row = connection.execute(FAULTS.where(faults.c.open_key == key)).first()
+    row = connection.execute(_BY_KEY, {'key': key}).first()
     return as_fault(row) if row else None
 
 
 def open_faults(connection: sa.Connection, *scopes: Scope) -> list[Fault]:
-    query = FAULTS.where(faults.c.open_key.is_not(None))
-    if scopes:
-        query = query.where(faults.c.scope.in_(scopes))
+    query = _OPEN.where(faults.c.scope.in_(scopes)) if scopes else _OPEN
     return [as_fault(row) for row in connection.execute(query)]
 
 
 def outages(connection: sa.Connection) -> list[Fault]:
     """The open faults that are about a whole host being down."""
-    query = FAULTS.where(faults.c.open_key == faults.c.host)
-    return [as_fault(row) for row in connection.execute(query)]
+    rows = connection.execute(FAULTS.where(_IS_OUTAGE))
+    return [as_fault(row) for row in rows]
+
+
+def outage_ids(connection: sa.Connection) -> dict[str, str]:
+    """Theirs, by host."""
+    return {row.host: row.id for row in connection.execute(_OUTAGE_IDS)}
 
 
 def count_fenced(connection: sa.Connection, host: str, since: datetime) -> int:
@@ -85,12 +98,8 @@ def fault_at(connection: sa.Connection, host: str, at: datetime) -> str | None:
 
 
 def heard(connection: sa.Connection, fault_id: str) -> Heard:
-    query = (
-        sa.select(*(tellings.c[field] for field in Telling._fields))
-        .where(tellings.c.fault_id == fault_id)
-        .order_by(tellings.c.number)
-    )
-    return Heard.from_log(Telling(*row) for row in connection.execute(query))
+    rows = connection.execute(_TELLINGS, {'id': fault_id})
+    return Heard.from_log(Telling(*row) for row in rows)
 
 
 def notes(connection: sa.Connection, fault_id: str) -> list[Note]:

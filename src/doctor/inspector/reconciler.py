@@ -55,7 +55,7 @@ class Reconciler:
 
     def _dispatch(self) -> float:
         with self._db.read() as connection:
-            ids = {f.host: f.id for f in queries.outages(connection)}
+            ids = queries.outage_ids(connection)
         hosts, now = set(ids), time.monotonic()
         with self._lock:
             finished = self._due.keys() - hosts - self._busy
@@ -84,5 +84,6 @@ class Reconciler:
         with self._lock:
             self._busy.discard(host)
             wanted = self._interval if delay is None else delay
-            self._due[host] = min(self._due[host], time.monotonic() + wanted)
-        self._loop.wake()
+            now = time.monotonic()
+            due = self._due[host] = min(self._due[host], now + wanted)
+        self._loop.wake(due - now)
