@@ -8,6 +8,7 @@ import requests
 
 from tests.lab.labtool import processes, servers
 from tests.support.deployment import BIN
+from tests.support.profiles import having
 from tests.support.world import event, ids_of
 
 pytestmark = pytest.mark.openstack
@@ -73,6 +74,12 @@ def test_a_host_fails_and_returns(lab, receiver):
     )
     actions = [entry['action'] for entry in history['instanceActions']]
     assert actions == ['reboot', 'resetState', 'create']
+    profiled = lab.run('admin', 'doctor', 'profile', '-f', 'json', 'compute1')
+    (profile,) = profiled['faults']
+    assert {'fenced', 'set_server_error', 'handled_alarm', 'recovered'} <= {
+        *having(profile, 'seen')
+    }
+    assert profile['alarms']['complete'] and not profile['skews']
     assert ids_of(receiver.wait_for(1, '/a/ok')) == [running]
     assert len(fault['deliveries']) == len(receiver.webhooks) == 2
 

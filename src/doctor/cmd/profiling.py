@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable, Sequence
 
@@ -25,6 +26,9 @@ from doctor.profiler.logs import grouping, profiles, reading, ties
 def run(args: argparse.Namespace, login: Callable[[], Client]) -> None:
     if args.faults and (args.last or args.host):
         raise ProfileError('name faults, or use --last and --host; not both')
+    for name in args.faults:
+        if ('.log' in name or os.sep in name) and os.path.isfile(name):
+            raise ProfileError(f'{name} is a file; write --log before it')
     settings = Settings(args)
     harvest = reading.read(settings.logs, settings.patterns)
     for remark in harvest.remarks:

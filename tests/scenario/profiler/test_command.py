@@ -103,6 +103,7 @@ def test_patterns_of_ones_own_complete_the_chain(tmp_path):
     [
         (['--log', 'nowhere.log'], 'cannot read nowhere.log: No such file'),
         (['--log', MANUAL], 'the logs have no line of a fault'),
+        ([MANUAL, *LOGS], 'is a file; write --log before it'),
         (['--host', 'compute9'], 'no fault of compute9; they name compute3'),
         (['--pattern', 'fired_alrm x'], 'did you mean fired_alarm?'),
         (['--pattern', 'fenced ('], 'for fenced: missing )'),

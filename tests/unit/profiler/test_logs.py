@@ -1,5 +1,6 @@
+import json
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -156,6 +157,70 @@ def test_devstacks_journal_reads_like_a_file(log):
     journal = log(map(as_journal, real_lines('aodh-notifier.log')))
 
     assert last_ms(faults([journal])) == last_ms(faults(real('aodh-not')))
+
+
+def journal_record(at, message):
+    return {'MESSAGE': message, '__REALTIME_TIMESTAMP': f'{at * 1e6:.0f}'}
+
+
+@pytest.mark.parametrize(
+    'record',
+    [
+        journal_record,
+        lambda at, text: journal_record(at, [*f'\x1b[m\x1b[K{text}'.encode()]),
+        lambda at, text: {'message': text, 'created': at},
+        lambda at, text: {
+            'log': f'{text}\n',
+            'time': f'{datetime.fromtimestamp(at, UTC):%FT%T.%f}000Z',
+        },
+    ],
+)
+def test_records_in_json_read_like_lines(log, record):
+    def as_record(line):
+        at = datetime.fromisoformat(f'{line[:23]}Z').timestamp()
+        return json.dumps(record(at, line[24:]))
+
+    lines = [x for path in REAL_LOGS.iterdir() for x in real_lines(path)]
+    others = '{', '{"a":' * 5000, json.dumps(journal_record(0, [None]))
+
+    found = faults([log([*others, *map(as_record, lines)])])
+
+    assert list(map(costs, found)) == list(map(costs, faults(real())))
+
+
+def test_greps_colours_hide_nothing(log):
+    lines = real_lines('aodh-notifier.log')
+    red = '\x1b[01;31m\x1b[KNotifying\x1b[m\x1b[K'
+
+    found = faults([log(x.replace('Notifying', red) for x in lines)])
+
+    assert last_ms(found) == last_ms(faults(real('aodh-not')))
+
+
+def test_a_copy_of_a_log_counts_once(log):
+    copies = [log(real_lines(p), p.name) for p in REAL_LOGS.iterdir()]
+
+    assert faults([*real(), *copies]) == faults(real())
+
+
+def test_long_lines_that_nearly_fit_are_passed_over(log):
+    starts = (
+        'Notifying alarm a b with severity low from ok to alarm with action ',
+        '"POST /servers/a/action" status: 202 calling method: ',
+    )
+
+    assert faults([*real(), log(x * 2000 for x in starts)]) == faults(real())
+
+
+def test_a_file_that_is_no_utf_8_is_named(tmp_path):
+    path = tmp_path / 'wide.log'
+    path.write_text((REAL_LOGS / 'nova-api.log').read_text(), 'utf-16')
+
+    harvest = reading.read([reading.Log(str(path))], patterns.DEFAULTS)
+
+    assert harvest.remarks == [
+        f'{path} is not UTF-8 text; unpack or convert it.'
+    ]
 
 
 def test_opnfvs_samples_are_known(log):

@@ -56,6 +56,8 @@ _REASON = (
     r'(?:.*?"traits\.(?:instance|resource)_id"[^}]*"value": '
     r'"(?P<server>[^"]+)")?'
 )
+# With no bound, a long line that nearly fits would take hours.
+_SOME = '.{0,2048}?'
 _AT = r'(?P<time>\d{10}\.\d+)'
 
 _CERTAIN = tuple(
@@ -66,9 +68,9 @@ _CERTAIN = tuple(
             'marked_host_down '
             + _NOTIFICATION(r'service\.update')
             + '(?=.*?"forced_down": true)',
-            r'marked_host_down calling method: .*"forced_down": ?true',
-            r'set_server_error calling method: .*"os-resetState": ?\{"state": '
-            r'?"error"',
+            f'marked_host_down calling method: {_SOME}"forced_down": ?true',
+            f'set_server_error calling method: {_SOME}'
+            r'"os-resetState": ?\{"state": ?"error"',
             'notified_server_error '
             + _NOTIFICATION(r'compute\.instance\.update')
             + _TURNED_TO_ERROR
@@ -82,20 +84,21 @@ _CERTAIN = tuple(
             # Aodh
             r'evaluated_event alarm (?P<alarm>[\w-]+) transitioning to alarm '
             + _REASON,
-            r'fired_alarm Notifying alarm .*? (?P<alarm>[\w-]+) with severity '
-            r'\w+ from [\w ]+ to alarm with action .*? ' + _REASON,
+            rf'fired_alarm Notifying alarm (?>{_SOME} (?P<alarm>[\w-]+) with '
+            r'severity \w+ from [\w ]{2,20} to alarm with action )'
+            f'{_SOME} {_REASON}',
             r'handled_alarm Notifying alarm <(?P<alarm>[\w-]+)> gets '
             r'response: 2\d\d',
             # OPNFV Doctor's test, and its monitor, inspector and consumer
             f'host_down doctor set link down at {_AT}',
             f'raw_failure doctor monitor detected at {_AT}',
             f'found_affected event posted in sample inspector at {_AT}',
-            r'marked_host_down doctor mark host\((?P<host>.+?)\) down at '
+            r'marked_host_down doctor mark host\((?P<host>[^()]+)\) down at '
             + _AT,
-            r'set_server_error doctor mark vm\((?P<server>.+)\) error at '
-            + _AT,
+            r'set_server_error doctor mark vm\((?P<server>.{1,300})\) '
+            f'error at {_AT}',
             r'notified_server_error doctor compute\.instance\.update '
-            rf'vm\((?P<server>.+)\) error {_AT}',
+            rf'vm\((?P<server>.{1, 300})\) error {_AT}',
             f'received_alarm doctor consumer notified at {_AT}',
         ],
     )
@@ -103,7 +106,7 @@ _CERTAIN = tuple(
 # All that nova-api logs by default; it does not say which action it was.
 _ACTION = parse(
     r'set_server_error "POST \S*/servers/(?P<server>[\w-]+)/action[^"]*" '
-    r'status: 202 .*time: (?P<took>\d+\.\d+)'
+    r'status: 202 .{0,80}time: (?P<took>\d+\.\d+)'
 )._replace(tentative=True)
 # Of those for one checkpoint, the first that a fault has lines of counts.
 DEFAULTS: Final = (*_CERTAIN, _ACTION)

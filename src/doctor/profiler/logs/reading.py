@@ -15,6 +15,7 @@ from typing import IO, Any
 from doctor.profiler import times
 from doctor.profiler.checkpoints import Mark, Point
 from doctor.profiler.errors import ProfileError
+from doctor.profiler.logs import wrappings
 from doctor.profiler.logs.patterns import Pattern
 
 STDIN = '-'
@@ -25,7 +26,6 @@ _OPENERS: dict[str, Callable[..., IO[Any]]] = {
     '.bz2': bz2.open,
     '.xz': lzma.open,
 }
-_COLOUR = re.compile(r'(?:\x1b|#033)\[[\d;]*m')  # DevStack's
 _REQUEST = re.compile(r'req-[\da-f-]{36}')
 
 
@@ -60,6 +60,8 @@ class Line:
 class Harvest:
     lines: list[Line] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    # Where each line was first seen, by its hash: a log may be a copy.
+    homes: dict[int, str] = field(default_factory=dict)
 
 
 def files_in(paths: Sequence[str]) -> list[str]:
@@ -92,10 +94,13 @@ def _read(log: Log, patterns: Sequence[Pattern], harvest: Harvest) -> None:
     written = datetime.now(UTC)
     if log.path != STDIN:
         written = datetime.fromtimestamp(Path(log.path).stat().st_mtime, UTC)
-    undated = []
+    undated, is_binary, known = [], False, len(harvest.homes)
     for number, text in enumerate(_texts(log.path), 1):
+        is_binary = is_binary or '\0' in text
         for rank, pattern in enumerate(patterns):
             if found := pattern.regex.search(text):
+                if harvest.homes.setdefault(hash(text), log.path) != log.path:
+                    break
                 try:
                     line = _line(log, written, pattern, rank, found)
                     harvest.lines.append(line)
@@ -106,6 +111,10 @@ def _read(log: Log, patterns: Sequence[Pattern], harvest: Harvest) -> None:
                 f'more than {MAX_LINES:,} lines are checkpoints; give '
                 'shorter logs or narrower patterns'
             )
+    if is_binary and len(harvest.homes) == known:
+        harvest.remarks.append(
+            f'{log.path} is not UTF-8 text; unpack or convert it.'
+        )
     if undated:
         harvest.remarks.append(
             f'{log.path} has {len(undated)} matching line(s) with no time '
@@ -120,7 +129,7 @@ def _texts(path: str) -> Iterator[str]:
         starts_a_line = True
         while text := file.readline(_LONGEST_LINE):
             if starts_a_line:
-                yield _COLOUR.sub('', text.strip())
+                yield wrappings.removed(text)
             starts_a_line = text.endswith('\n')
 
 
