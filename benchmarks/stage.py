@@ -96,6 +96,12 @@ def start(doctor, patience=90):
     wait_until(lambda: ' ports' in doctor.log('inspector'), 'ports', patience)
 
 
+def inspector_queues(doctor):
+    """Those in which it hears Nova and Neutron."""
+    own = doctor._host('inspector')
+    return [f'doctor-inspector{kind}.{own}' for kind in ('', '-ports')]
+
+
 def processor_seconds(doctor):
     """What each service has used so far."""
     return {

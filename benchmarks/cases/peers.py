@@ -15,7 +15,7 @@ from keystoneauth1.session import Session
 from benchmarks import alarms
 from benchmarks.figures import single
 from benchmarks.receiver import Receiver
-from benchmarks.stage import OWN_SETTINGS, deployed, start
+from benchmarks.stage import OWN_SETTINGS, deployed, inspector_queues, start
 from benchmarks.stopwatch import Stopwatch, Timing, figure
 from doctor.client import Client
 from tests.contract.clouds import LabCloud
@@ -158,9 +158,8 @@ def _through_doctor(run, tenant, receiver, ids):
 
 
 def _delete_pools(doctor):
-    own = doctor._host('inspector')
     delete_queues(
         settings.TRANSPORT_URL,
-        *(f'doctor-inspector{kind}.{own}' for kind in ('', '-ports')),
+        *inspector_queues(doctor),
         *(f'doctor-notifier.{service}' for service in ('nova', 'neutron')),
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks import alarms
 from benchmarks.figures import single
 from benchmarks.receiver import Receiver
-from benchmarks.stage import HOST, staged, start
+from benchmarks.stage import HOST, inspector_queues, staged, start
 from benchmarks.stopwatch import Stopwatch, figure
 from doctor.inventory import queries
 from tests.support import servers
@@ -71,21 +71,24 @@ def _prepare(world, receiver):
 
 
 def _during_snapshot(world, stopwatch, paths):
-    """One fault after another, from its first page to its last."""
+    """One fault after another, while servers and ports are both read."""
     oldest = world.cloud.servers('compute2')[0]
     world.cloud.notifying = False
     world.cloud.move(oldest.id, 'compute3')  # only the last page tells of it
     world.cloud.notifying = True
     world.sim.nova_calls.clear()
-    # An inspector that has lost its queue reads the whole cloud again.
-    queue = f'doctor-inspector.{world.doctor._host("inspector")}'
-    servers.delete_queues(world.doctor.transport_url, queue)
+    # An inspector that has lost its queues reads the whole cloud again.
+    doctor = world.doctor
+    servers.delete_queues(doctor.transport_url, *inspector_queues(doctor))
     wait_until(
         lambda: '/servers/detail' in [c.path for c in world.sim.nova_calls],
         'the snapshot to begin',
     )
     timings = []
-    while _stored_host(world.doctor.db, oldest) != 'compute3':
+    while (
+        _stored_host(doctor.db, oldest) != 'compute3'
+        or doctor.log('inspector').count(' ports\n') < 2
+    ):
         assert len(timings) < PATIENCE, 'the snapshot does not end'
         timings.append(stopwatch.fault(event(HOST), paths))
     return timings

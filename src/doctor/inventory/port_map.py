@@ -155,7 +155,8 @@ class PortMap:
                 self._remove(known)
             self._ports.put(port.id, _common_fields(port), _own_fields(port))
             self._by_host.add(port.host, port.id)
-            self._by_device.add(port.device_id, port.id)
+            device = self._servers.kept_id(port.device_id)
+            self._by_device.add(device, port.id)
         self._parents.update(dict.fromkeys(port.subport_ids, port.id))
 
     def _remove(self, port: Port) -> None:

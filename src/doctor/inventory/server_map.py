@@ -49,6 +49,16 @@ class ServerMap:
         with self._lock:
             return self._get(server_id)
 
+    def kept_id(self, server_id: str) -> str:
+        """An equal string, which costs no memory if the server is known."""
+        with self._lock:
+            known = self._get(server_id)
+            return (
+                self._by_host.kept(known.host, known.id)
+                if known
+                else server_id
+            )
+
     def was_deleted(self, server_id: str) -> bool:
         return server_id in self._deleted
 
@@ -140,8 +150,9 @@ class ServerMap:
             common=(project, user, state, task, flavor),
             own=(name, host, (at - _EPOCH) // _TICK),
         )
-        if known is None or known.host != host:
+        if known is None:
             self._by_host.add(host, id)
-            if known:
-                self._by_host.remove(known.host, id)
+        elif known.host != host:
+            self._by_host.add(host, self._by_host.kept(known.host, id))
+            self._by_host.remove(known.host, id)
         self._unsaved[id] = None

@@ -67,18 +67,23 @@ class Index:
     """The ids under each key. Most keys may have only one."""
 
     def __init__(self) -> None:
-        self._ids: dict[object, str | dict[str, None]] = {}
+        self._ids: dict[object, str | dict[str, str]] = {}
 
     def __getitem__(self, key: object) -> Iterable[str]:
         ids = self._ids.get(key, ())
         return (ids,) if isinstance(ids, str) else ids
 
+    def kept(self, key: object, id: str) -> str:
+        """The very string that is held for an id under this key."""
+        ids = self._ids[key]
+        return ids if isinstance(ids, str) else ids[id]
+
     def add(self, key: object, id: str) -> None:
         ids = self._ids.setdefault(key, id)
         if isinstance(ids, dict):
-            ids[id] = None
+            ids.setdefault(id, id)
         elif ids != id:
-            self._ids[key] = {ids: None, id: None}
+            self._ids[key] = {ids: ids, id: id}
 
     def remove(self, key: object, id: str) -> None:
         ids = self._ids[key]

@@ -43,14 +43,14 @@ def cost_of(work):
     return kept, len(gc.get_objects()) - tracked
 
 
-def test_a_server_with_its_port_takes_under_650_bytes():
+def test_a_server_with_its_port_takes_under_560_bytes():
     servers = ServerMap()
     ports = PortMap(servers)
 
     kept, tracked = cost_of(lambda: fill(servers, ports, projects=50))
 
     assert len(servers) == len(ports) == COUNT
-    assert kept / COUNT < 650
+    assert kept / COUNT < 560
     assert tracked < COUNT / 10
 
 
