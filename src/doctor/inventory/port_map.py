@@ -49,10 +49,6 @@ class PortMap:
     def __len__(self) -> int:
         return len(self._ports)
 
-    def ids(self) -> set[str]:
-        with self._lock:
-            return self._ports.ids()
-
     def get(self, port_id: str) -> Port | None:
         with self._lock:
             if (record := self._ports.get(port_id)) is None:
@@ -121,6 +117,17 @@ class PortMap:
                 elif fresh:
                     self._disproved[port.id] = elsewhere
 
+    def correct_all(self, snapshot: Iterable[Port]) -> set[str]:
+        """Take Neutron's whole list, and return the ports that it lacks."""
+        with self._lock:
+            self._ports.begin_roll_call()
+        for port in snapshot:
+            with self._lock:
+                self._ports.answer(port.id)
+                self.correct([port])
+        with self._lock:
+            return self._ports.absent()
+
     def delete(self, port_id: str) -> None:
         with self._lock:
             # Remembered, so that a late update does not bring it back.
@@ -129,7 +136,8 @@ class PortMap:
                 self._deleted.popitem(last=False)
             self._disproved.pop(port_id, None)
             if known := self.get(port_id):
-                self._remove(known)
+                self._unlist(known)
+                self._ports.remove(port_id)
 
     def _host_of(self, port: Port) -> str:
         if not port.is_bound:
@@ -151,16 +159,16 @@ class PortMap:
         if port.id in self._deleted:
             return
         if port != known:
+            id = self._by_host.kept(known.host, port.id) if known else port.id
             if known:
-                self._remove(known)
-            self._ports.put(port.id, _common_fields(port), _own_fields(port))
-            self._by_host.add(port.host, port.id)
+                self._unlist(known)
+            self._ports.put(id, _common_fields(port), _own_fields(port))
+            self._by_host.add(port.host, id)
             device = self._servers.kept_id(port.device_id)
-            self._by_device.add(device, port.id)
+            self._by_device.add(device, id)
         self._parents.update(dict.fromkeys(port.subport_ids, port.id))
 
-    def _remove(self, port: Port) -> None:
-        self._ports.remove(port.id)
+    def _unlist(self, port: Port) -> None:
         self._by_host.remove(port.host, port.id)
         self._by_device.remove(port.device_id, port.id)
         for id in port.subport_ids:

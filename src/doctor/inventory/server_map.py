@@ -90,12 +90,13 @@ class ServerMap:
         Returns the servers that it lacks. They are kept, because Nova leaves
         out the servers of a cell that does not answer.
         """
-        with self._snapshot() as (unlisted, heard):
+        with self._snapshot() as heard:
             for server in snapshot:
-                unlisted.discard(server.id)
                 with self._lock:
+                    self._servers.answer(server.id)
                     self._correct_one(server, server.id in heard)
-        return unlisted
+        with self._lock:
+            return self._servers.absent()
 
     @contextlib.contextmanager
     def saving(self, limit: int) -> Iterator[dict[str, Server | None]]:
@@ -115,13 +116,13 @@ class ServerMap:
             raise
 
     @contextlib.contextmanager
-    def _snapshot(self) -> Iterator[tuple[set[str], set[str]]]:
+    def _snapshot(self) -> Iterator[set[str]]:
         heard: set[str] = set()
         with self._lock:
             self._heard_during_snapshot = heard
-            known = self._servers.ids()
+            self._servers.begin_roll_call()
         try:
-            yield known, heard
+            yield heard
         finally:
             self._heard_during_snapshot = None
 

@@ -19,6 +19,7 @@ class Shelf:
     """A record is fields that many have in common, and fields of its own.
 
     The former are kept once. The latter, text and numbers, are kept as bytes.
+    The last byte names the latest roll call that the record has answered.
     """
 
     def __init__(self) -> None:
@@ -27,6 +28,7 @@ class Shelf:
         self._common: dict[int, Fields] = {}
         self._uses: collections.Counter[int] = collections.Counter()
         self._next_number = itertools.count()
+        self._roll_call = b'\0'
 
     def __len__(self) -> int:
         return len(self._records)
@@ -34,8 +36,17 @@ class Shelf:
     def __contains__(self, id: str) -> bool:
         return id in self._records
 
-    def ids(self) -> set[str]:
-        return set(self._records)
+    def begin_roll_call(self) -> None:
+        """All that are here now count as absent, until they `answer`."""
+        self._roll_call = bytes([(self._roll_call[0] + 1) % 256])
+
+    def answer(self, id: str) -> None:
+        if record := self._records.get(id):
+            self._records[id] = record[:-1] + self._roll_call
+
+    def absent(self) -> set[str]:
+        call = self._roll_call[0]
+        return {id for id, r in self._records.items() if r[-1] != call}
 
     def get(self, id: str) -> tuple[Fields, Fields] | None:
         if (record := self._records.get(id)) is None:
@@ -47,9 +58,11 @@ class Shelf:
         if (number := self._numbers.get(common)) is None:
             number = self._numbers[common] = next(self._next_number)
             self._common[number] = common
-        record = marshal.dumps((number, own))
+        old = self._records.get(id)
+        answered = old[-1:] if old else self._roll_call
+        record = marshal.dumps((number, own)) + answered
         self._uses[number] += 1
-        self._release(self._records.get(id))
+        self._release(old)
         self._records[id] = record
 
     def remove(self, id: str) -> None:
@@ -94,5 +107,6 @@ class Index:
 
 
 def _unpack(record: bytes) -> tuple[int, Fields]:
-    # The bytes come from `put` and never leave this process.
+    # The bytes come from `put` and never leave this process. marshal
+    # ignores the last.
     return marshal.loads(record)  # type: ignore[no-any-return]  # noqa: S302

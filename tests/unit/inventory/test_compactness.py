@@ -87,3 +87,20 @@ def test_a_port_comes_back_as_it_went_in(name):
     ports.correct([original])
 
     assert ports.get(original.id) == original
+
+
+def test_a_snapshot_lacks_only_ports_that_were_known_before_it():
+    ports = PortMap(ServerMap())
+    ports.correct([port(id=id) for id in ('listed', 'lost', 'renamed')])
+
+    def snapshot():
+        yield port(id='listed')
+        ports.hear(port(id='new'), True)
+        ports.hear(port(id='renamed', name='other', revision=99), True)
+
+    assert ports.correct_all(snapshot()) == {'lost', 'renamed'}
+    assert ports.get('renamed').name == 'other'
+    for _ in range(300):  # more than a byte can count
+        listed = [port(id=id) for id in ('listed', 'new', 'renamed')]
+        assert ports.correct_all(listed) <= {'lost'}
+    assert ports.correct_all(listed) == {'lost'}

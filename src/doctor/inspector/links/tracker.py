@@ -2,7 +2,7 @@
 
 import logging
 import queue
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from doctor.core.loop import Loop
 from doctor.core.runtime import Runtime
@@ -127,14 +127,8 @@ class Tracker:
         self._ports.uplinks.update(without_agents | self._neutron.uplinks())
 
     def _read_ports(self) -> None:
-        unlisted = self._ports.ids()
-
-        def listed() -> Iterator[Port]:
-            for port in self._neutron.all_ports():
-                unlisted.discard(port.id)
-                yield port
-
-        self._ports.correct(self._metrics.watch(listed()))
+        listed = self._metrics.watch(self._neutron.all_ports())
+        unlisted = self._ports.correct_all(listed)
         found = self._neutron.ports_by_id(unlisted)
         self._ports.correct(found.values())
         for id in unlisted - found.keys():
