@@ -37,7 +37,7 @@ _MAX_RETRY_DELAY = 60
 _REST_AFTER_FAILURE = 1  # seconds without publishing, as each failure is dear
 # A message keeps its place in line until it has failed this often (35 s).
 _FAILURES_IN_LINE = 8
-_GIVE_WAY_SECONDS = 0.002
+_GIVE_WAY_SECONDS = 0.0005  # for its bytes to leave, not to be confirmed
 # How long, and how often, to look for a message that came before its commit.
 _EXPECT_FOR, _EXPECT_INTERVAL = 0.1, 0.003
 
