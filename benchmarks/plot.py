@@ -19,7 +19,7 @@ def draw(medians, path):
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context(_STYLE):
-        picture = Figure((8, 2), layout='constrained')
+        picture = Figure((8, 2.1), layout='constrained')
         picture.suptitle(
             'Milliseconds to the last alarm of a failed host '
             '(median, real OpenStack; a scale for each size)',
@@ -42,5 +42,5 @@ def _bars(panel, count, times):
     title = f'{count} server{"s" * (count > 1)}'
     panel.set_title(title, loc='left', size='medium', weight='bold')
     panel.set_xticks([])
-    panel.tick_params(length=0)
+    panel.tick_params(length=0, pad=8)
     panel.spines[:].set_visible(False)

@@ -154,7 +154,8 @@ def _through_doctor(run, tenant, receiver, ids):
         start(doctor)
         operator = Client(admin, api_url=doctor.api)
         with Stopwatch(doctor, operator, token, receiver, run.gap) as watch:
-            return watch.series(event(baseline.HOST), paths, run.rounds)
+            # Its faults take less time, so it can afford more.
+            return watch.series(event(baseline.HOST), paths, 3 * run.rounds)
 
 
 def _delete_pools(doctor):
