@@ -14,6 +14,7 @@ import httptools
 from doctor.drivers.deadline import Deadline
 
 _MAX_ANSWER_BYTES = 64 * 1024
+_FRAMING = {b'content-length', b'transfer-encoding'}
 
 
 class NotHttpError(Exception):
@@ -54,6 +55,8 @@ def exchange(
         reading.feed(first)
         # The body is read and dropped, so the server sees nothing break.
         while reading.wants_more:
+            if reading.take_stalemate():
+                socket.socket.shutdown(sock, socket.SHUT_WR)  # beneath TLS
             _acknowledge(sock)
             reading.feed(_receive(sock, deadline))
     except OSError:
@@ -83,6 +86,7 @@ class _Reading:
         self.wants_more = True
         self.leaves_open = False
         self._size = 0
+        self._has_an_end = False
         self._parser = httptools.HttpResponseParser(self)
         # As from a shell script. No other client reads this connection.
         self._parser.set_dangerous_leniencies(
@@ -99,8 +103,18 @@ class _Reading:
                 return
         self.wants_more = self.leaves_open = False
 
+    def take_stalemate(self) -> bool:
+        """Once, if only a close can end it, while its server awaits more."""
+        if self.status is None or self._has_an_end:
+            return False
+        self._has_an_end = True
+        return self._parser.get_http_version() == '1.1'
+
     def on_message_begin(self) -> None:
         self.leaves_open = False  # a second answer would pass for the next
+
+    def on_header(self, name: bytes, _value: bytes) -> None:
+        self._has_an_end = self._has_an_end or name.lower() in _FRAMING
 
     def on_headers_complete(self) -> None:
         if self.status is None and self._parser.get_status_code() >= 200:

@@ -24,6 +24,8 @@ _PORTS = {'http': 80, 'https': 443}
 # A lookup outlives its request, so a hung name server holds several threads
 # for each connection that its project may have.
 _MAX_LOOKUPS = 2048
+# A server's answers when it takes a body, left unread, for the next request.
+_GARBLED = {400, 414, 501, 505}
 
 
 class WebhookError(Exception):
@@ -118,22 +120,41 @@ class Webhooks:
     def _send(self, to: Origin, request: bytes, deadline: Deadline) -> int:
         connection, answer = self._connections.begin(to), None
         try:
-            if connection and self._may_reach(connection.address):
-                # The receiver may have closed it just now.
-                with contextlib.suppress(http_exchange.HungUpError):
-                    answer = exchange(connection.sock, request, deadline)
-                    return answer.status
             if connection:
+                if answer := self._reuse(to, connection, request, deadline):
+                    return answer.status
                 connection.sock.close()
             connection = self._connect(to, deadline)
             answer = exchange(connection.sock, request, deadline)
             self._connections.keep_session(to, connection.sock)
             return answer.status
         finally:
-            if connection and not (answer and answer.leaves_open):
+            # Who refuses a request may not have read all of it.
+            is_clean = answer and answer.leaves_open and answer.status < 300
+            if connection and not is_clean:
                 connection.sock.close()
                 connection = None
             self._connections.end(to, connection)
+
+    def _reuse(
+        self,
+        to: Origin,
+        connection: Connection,
+        request: bytes,
+        deadline: Deadline,
+    ) -> http_exchange.Answer | None:
+        """None if the request must go on a new connection."""
+        if not self._may_reach(connection.address):
+            return None
+        try:
+            with contextlib.suppress(http_exchange.NotHttpError):
+                answer = exchange(connection.sock, request, deadline)
+                if answer.status not in _GARBLED:
+                    return answer
+            self._connections.grow_wary(to)
+        except http_exchange.HungUpError:
+            pass  # the receiver has closed it just now
+        return None
 
     def _connect(self, to: Origin, deadline: Deadline) -> Connection:
         given = literal(to.host)

@@ -2,9 +2,13 @@
 
 import contextlib
 import http.server
+import socket
 import ssl
 import threading
+import time
+import types
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import trustme
@@ -16,6 +20,18 @@ from tests.support.waiting import wait_until
 OK = b'HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok'
 
 
+@pytest.fixture(autouse=True)
+def idle_at_first(monkeypatch):
+    """Long enough for the slowest machine, unless a test says otherwise."""
+
+    def set_to(seconds):
+        name = 'doctor.drivers.connections._IDLE_SECONDS_AT_FIRST'
+        monkeypatch.setattr(name, seconds)
+
+    set_to(60)
+    return set_to
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = 'HTTP/1.1'
 
@@ -24,7 +40,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.opened.append(self.connection)
 
     def do_POST(self):
-        self.rfile.read(int(self.headers['Content-Length']))
+        if self.path != '/unread':
+            self.rfile.read(int(self.headers['Content-Length']))
         answer = self.server.answers.pop(0) if self.server.answers else OK
         self.server.resumed.append(
             getattr(self.connection, 'session_reused', None)
@@ -60,10 +77,18 @@ def sending(may_reach=lambda address: True, **options):
         yield lambda url: webhooks.post(url, b'{}', {})
 
 
-def test_a_connection_serves_many_webhooks_and_then_ends():
+def test_a_connection_serves_many_webhooks():
     with receiver() as server, sending() as post:
         assert [post(server.url + path) for path in 'abc'] == [200] * 3
         assert len(server.opened) == 1
+
+
+def test_an_idle_connection_ends(idle_at_first):
+    idle_at_first(0.02)
+
+    with receiver() as server, sending() as post:
+        post(server.url)
+
         wait_until(lambda: server.closed == 1, 'the idle connection to end')
 
 
@@ -80,6 +105,33 @@ def test_a_connection_in_doubt_is_not_used_again(first):
     with receiver(first) as server, sending() as post:
         assert [post(server.url), post(server.url)] == [200, 200]
         assert len(server.opened) == 2
+
+
+def test_a_refusal_ends_its_connection():
+    with receiver(OK.replace(b'200', b'404')) as server, sending() as post:
+        assert [post(server.url + 'unread'), post(server.url)] == [404, 200]
+        assert len(server.opened) == 2
+
+
+def test_a_receiver_that_leaves_bodies_unread_gets_new_connections():
+    with receiver() as server, sending() as post:
+        assert [post(server.url + 'unread') for _ in range(4)] == [200] * 4
+        assert len(server.opened) == len(server.resumed) == 4
+
+
+def test_an_answer_without_a_length_is_not_waited_out():
+    with receiver(b'HTTP/1.1 200 OK\r\n\r\n') as server:
+        webhooks = Webhooks(3600, lambda address: True)
+        pool = ThreadPoolExecutor(1)
+        sent = pool.submit(webhooks.post, server.url, b'{}', {})
+        try:
+            wait_until(sent.done)
+        finally:
+            with contextlib.suppress(OSError):
+                server.opened[0].shutdown(socket.SHUT_RDWR)
+            pool.shutdown()
+
+    assert sent.result() == 200
 
 
 def test_words_on_an_idle_connection_are_not_the_next_answer():
@@ -106,7 +158,10 @@ def test_an_open_connection_is_no_way_past_the_guard():
         assert len(server.resumed) == 1
 
 
-def test_a_server_of_one_connection_at_a_time_hears_them_all(monkeypatch):
+def test_a_server_of_one_connection_at_a_time_hears_them_all(
+    monkeypatch, idle_at_first
+):
+    idle_at_first(0.02)
     monkeypatch.setattr('doctor.drivers.connections._IDLE_SECONDS', 60)
 
     class OneAtATime(http.server.HTTPServer):
@@ -132,21 +187,52 @@ def test_a_server_of_one_connection_at_a_time_hears_them_all(monkeypatch):
         assert list(pool.map(post, [server.url] * 8)) == [200] * 8
 
 
+CLOSING = OK.replace(b'OK', b'OK\r\nConnection: close')
+
+
+def authority_and_context(folder, **validity):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(ca_file := str(folder / 'ca.pem'))
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert('127.0.0.1', **validity).configure_cert(tls)
+    return ca_file, tls
+
+
 @pytest.mark.parametrize(
     'version', [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3]
 )
 def test_tls_keeps_its_connection_and_resumes_its_session(tmp_path, version):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(ca_file := str(tmp_path / 'ca.pem'))
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    ca_file, tls = authority_and_context(tmp_path)
     tls.maximum_version = version
-    authority.issue_cert('127.0.0.1').configure_cert(tls)
-    closing = OK.replace(b'OK', b'OK\r\nConnection: close')
 
     with (
-        receiver(OK, closing, closing, tls=tls) as server,
+        receiver(OK, CLOSING, CLOSING, tls=tls) as server,
         sending(ca_file=ca_file) as post,
     ):
         assert [post(server.url) for _ in range(4)] == [200] * 4
         assert len(server.opened) == 3
         assert server.resumed == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ('valid_minutes', 'step_minutes'),
+    [(30, 20), (600, 40)],
+    ids=['its certificate', 'an hour'],
+)
+def test_no_session_outlasts(
+    tmp_path, monkeypatch, valid_minutes, step_minutes
+):
+    expiry = datetime.now(UTC) + timedelta(minutes=valid_minutes)
+    ca_file, tls = authority_and_context(tmp_path, not_after=expiry)
+    clock = types.SimpleNamespace(monotonic=time.monotonic)
+    monkeypatch.setattr('doctor.drivers.connections.time', clock)
+
+    with (
+        receiver(*[CLOSING] * 3, tls=tls) as server,
+        sending(ca_file=ca_file) as post,
+    ):
+        for n in range(3):
+            clock.time = lambda n=n: time.time() + 60 * step_minutes * n
+            post(server.url)
+
+    assert server.resumed == [False, True, False]
