@@ -32,10 +32,7 @@ class Nova(NovaApi):
         ironic = set()
         with calling_nova():
             hosts = {service['host'] for service in self._list_services()}
-            nodes = self._list(
-                '/os-hypervisors/detail', 'hypervisors', limit=_PAGE
-            )
-            for node in nodes:
+            for node in self._list_nodes():
                 host = node['service']['host']
                 names = node['hypervisor_hostname'], node['host_ip']
                 aliases[host].update(name for name in names if name)
@@ -45,6 +42,13 @@ class Nova(NovaApi):
                 Host(host, tuple(sorted(aliases[host] - {host})))
                 for host in sorted(hosts - ironic)
             ]
+
+    def _list_nodes(self) -> Iterator[Json]:
+        """Nova links no page onwards from which it has left a node out."""
+        path, query = '/os-hypervisors/detail', {'limit': _PAGE}
+        while nodes := self._get(path, **query)['hypervisors']:
+            yield from nodes
+            query['marker'] = nodes[-1]['id']
 
     def get_service(self, host: str) -> ComputeService | None:
         with calling_nova():

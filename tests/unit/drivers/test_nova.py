@@ -49,6 +49,18 @@ def test_pages_are_fetched_only_as_they_are_needed():
         assert all(host.aliases for host in nova.list_hosts())
 
 
+def test_hypervisors_are_listed_past_a_page_with_no_link(
+    nova, tamper, monkeypatch
+):
+    monkeypatch.setattr('doctor.drivers.nova._PAGE', '1')
+    tamper(
+        '/os-hypervisors/detail',
+        lambda reply: reply.pop('hypervisors_links', None),
+    )
+
+    assert [bool(host.aliases) for host in nova.list_hosts()] == [True] * 3
+
+
 def test_listing_writes_no_completion_files(nova, tmp_path, monkeypatch):
     monkeypatch.setenv('NOVACLIENT_UUID_CACHE_DIR', str(tmp_path))
 
@@ -58,12 +70,11 @@ def test_listing_writes_no_completion_files(nova, tmp_path, monkeypatch):
 
 
 def test_a_host_that_fronts_for_ironic_is_left_out(nova, tamper):
-    tamper(
-        '/os-hypervisors/detail',
-        lambda reply: reply['hypervisors'][0].update(
-            hypervisor_type='ironic', host_ip=None
-        ),
-    )
+    def make_first_ironic(reply):
+        for node in reply['hypervisors'][:1]:
+            node.update(hypervisor_type='ironic', host_ip=None)
+
+    tamper('/os-hypervisors/detail', make_first_ironic)
 
     assert list(dict(nova.list_hosts())) == ['compute2', 'compute3']
 
