@@ -31,8 +31,10 @@ class Connection(pymysql.Connection):
 
     def post(self, statement: str) -> None:
         """Its failure is raised by all that follows, up to a rollback."""
+        # Older releases of the driver write bytes as surrogates.
+        encoded = statement.encode(self.encoding, 'surrogateescape')
         try:
-            self._execute_command(COMMAND.COM_QUERY, statement)
+            self._execute_command(COMMAND.COM_QUERY, encoded)
         except pymysql.Error as error:
             self._failure = error
         else:

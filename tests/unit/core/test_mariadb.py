@@ -70,6 +70,17 @@ def test_values_come_back_as_they_were(db, mode):
     assert stored(db) == rows
 
 
+def test_bytes_as_older_drivers_write_them(db):
+    def work(tx):
+        tx.connection.connection.dbapi_connection.post(
+            "INSERT INTO things (id, bytes) VALUES (1, _binary'\udcc3\udca9')"
+        )
+
+    db.write(work)
+
+    assert stored(db)[0]['bytes'] == 'é'.encode()
+
+
 def test_json_that_python_takes_for_equal_stays_apart(db):
     rows = [{'id': 1, 'json': [1]}, {'id': 2, 'json': [True]}]
 
