@@ -135,10 +135,7 @@ class Database:
                     raw.invalidate()
                     self.engine.dispose()  # the others may be as stale
                     raise
-        except (
-            sa.exc.SQLAlchemyError,
-            self.engine.dialect.loaded_dbapi.Error,
-        ):
+        except Exception:  # the caller's own queries will name it
             return None
         return tuple(row)
 

@@ -21,28 +21,30 @@ class RestingLoop(Loop):
     def __init__(
         self, name: str, step: Step, interval: float, signs: Sequence[str]
     ) -> None:
+        self._calm = self._resting = False
+
         def step_or_rest() -> float | None:
             # A round that began amid work may have left some to tidy up.
-            was_calm = self._calm
+            was_calm, self._resting = self._calm, False
             wanted = step()
             is_soon = wanted is not None and wanted < interval
             if was_calm and self._calm and not is_soon:
+                self._resting = True
                 return max(LONGEST_REST, interval)
             return wanted
 
         super().__init__(name, step_or_rest, interval)
         self.signs = signs
-        self._calm = False
 
     def wake(self, delay: float = 0) -> None:
         self._calm = False
         super().wake(delay)
 
     def note(self, any_sign: bool) -> None:
-        if not any_sign:
-            self._calm = True
-        elif self._calm:
-            self.wake()
+        was_calm, self._calm = self._calm, not any_sign
+        if any_sign and self._resting:
+            # One that was woken already is given the delay that it asked for.
+            super().wake(0 if was_calm else self.interval)
 
 
 class Lookout:

@@ -51,8 +51,9 @@ def parts(runtime: Runtime) -> list[Part]:
     courier = Courier(runtime, Sender(runtime.conf, guard.may_reach))
     stopwatch = Stopwatch(Stage.EVALUATE)
 
-    def note(news: FaultNews | PortNews, effects: int) -> None:
-        stopwatch.record(news.at)
+    def note(news: FaultNews | PortNews, effects: int, is_last: bool) -> None:
+        if is_last:
+            stopwatch.record(news.at)
         LOG.info(
             "Fault %s: the news '%s' has %d effect(s) on alarms",
             news.fault_id,
@@ -68,7 +69,7 @@ def parts(runtime: Runtime) -> list[Part]:
         def work(tx: Transaction) -> Any:
             evaluator.apply(tx, courier, effects)
             if isinstance(news, FaultNews | PortNews):  # after the sending
-                tx.after_commit(lambda: note(news, len(effects)))
+                tx.after_commit(lambda: note(news, len(effects), not later))
             return reader.rest_of(news, later)
 
         return work

@@ -113,7 +113,7 @@ def test_a_drill_past_the_limit_fails_it(world):
         ('monitor', '30', []),
         ('api', '30', []),
         ('inspector', '0.1', ['raw_failure']),
-        ('notifier', '3', ['found_affected']),
+        ('notifier', '8', ['found_affected']),
     ],
 )
 def test_a_service_that_is_down_is_named(world, service, limit, reached):

@@ -8,6 +8,7 @@ from doctor.core.bus import Inbox, Message, Outbox, messages
 from doctor.core.database import Database
 from doctor.core.lookout import Lookout
 from doctor.core.runtime import running
+from doctor.core.transport import Notification
 from tests.support.waiting import wait_until
 
 
@@ -202,6 +203,31 @@ def test_only_the_first_portion_of_an_urgent_message_has_its_own_plan(bus):
     bus.send(6, -8)
 
     assert bus.listen(count_down, first=halve) == [3, 2, 1, 0, -8]
+
+
+@pytest.mark.parametrize('order', ['heard first', 'polled first'])
+def test_listener_and_poller_do_not_both_plan_a_message(
+    bus, db, local_transport, order
+):
+    bus.send(1)
+    with db.read() as connection:
+        row = connection.execute(sa.select(messages)).one()
+    inbox, planned = Inbox('counter', db, local_transport, Lookout(db)), []
+    heard = Notification(row.id, row.type, row.body, '')
+    ways = [lambda: inbox._hear(heard), inbox._poll]
+    first, second = ways if order == 'heard first' else ways[::-1]
+
+    def plan(connection, message):
+        planned.append(message.value)
+        if len(planned) == 1:
+            second()
+        return lambda tx: None
+
+    inbox.plan_on(Number, plan)
+
+    first()
+
+    assert (planned, bus.unclaimed()) == ([1], [])
 
 
 def test_an_unknown_type_is_left_for_a_newer_replica(bus):

@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from doctor.core import clock
-from doctor.core.leases import LeaseLostError, Leases, leases
+from doctor.core.leases import LeaseLostError, Leases, leases, missing
 from doctor.core.runtime import running
 from tests.support.waiting import wait_until
 
@@ -50,6 +50,15 @@ def test_a_lease_is_renewed_also_after_a_time_with_none(db, monkeypatch):
         later = clock.after(0.5)
 
         wait_until(lambda: expiry() > later)
+
+
+def test_a_missing_lease_is_a_sign(db):
+    def is_missing():
+        return db.peek(f'SELECT {db.spell(missing("x").exists())}')[0]
+
+    assert is_missing()
+    Leases(db).acquire('x')
+    assert not is_missing()
 
 
 def test_stopping_hands_leases_over_at_once(db):

@@ -38,22 +38,18 @@ def loops(db):
             self.enter_context(running([loop]))
             return loop, rounds
 
-        def rests(self, rounds):
-            """Whether it has none while a busy loop has ten."""
-            before, since = len(rounds), len(self.busy)
-            wait_until(lambda: len(self.busy) > since + 10)
-            return len(rounds) == before
+        def await_rest(self, *loops):
+            wait_until(lambda: all(loop._resting for loop in loops))
 
     with Loops() as loops:
         loops.enter_context(running([loops.lookout]))
-        _, loops.busy = loops.add(sa.select(1))
         yield loops
 
 
 def test_a_loop_rests_until_one_of_its_signs_shows(loops, db):
-    _, mine = loops.add(sign('a'), sign("b's"))
-    _, others = loops.add(sign('c'))
-    wait_until(lambda: loops.rests(mine) and loops.rests(others))
+    loop, mine = loops.add(sign('a'), sign("b's"))
+    other, others = loops.add(sign('c'))
+    loops.await_rest(loop, other)
     before = len(mine), len(others)
 
     raise_sign(db, "b's")
@@ -61,15 +57,27 @@ def test_a_loop_rests_until_one_of_its_signs_shows(loops, db):
     wait_until(lambda: len(mine) > before[0] + 10)
     assert len(others) == before[1]
     db.write(lambda tx: tx.changes(leases.delete()))
-    wait_until(lambda: loops.rests(mine))
+    loops.await_rest(loop)
 
 
 def test_a_resting_loop_can_be_woken(loops):
     loop, rounds = loops.add(sign('a'))
-    wait_until(lambda: loops.rests(rounds))
+    loops.await_rest(loop)
     before = len(rounds)
 
     loop.wake()
+
+    wait_until(lambda: len(rounds) > before)
+
+
+def test_a_distant_wake_does_not_hide_a_sign(loops):
+    loop, rounds = loops.add(sign('a'))
+    loops.await_rest(loop)
+    before = len(rounds)
+    loops.lookout.stop()
+
+    loop.wake(3600)
+    loop.note(any_sign=True)
 
     wait_until(lambda: len(rounds) > before)
 
@@ -81,8 +89,8 @@ def test_a_loop_that_asks_for_an_early_round_gets_it(loops):
 
 
 def test_no_loop_rests_while_the_lookout_cannot_see(loops):
-    _, rounds = loops.add(sign('a'))
-    wait_until(lambda: loops.rests(rounds))
+    loop, rounds = loops.add(sign('a'))
+    loops.await_rest(loop)
     before = len(rounds)
 
     loops.add(sa.select(sa.table('gone', sa.column('id'))))
