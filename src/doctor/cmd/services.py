@@ -36,9 +36,6 @@ def api() -> None:
 
 
 def inspector() -> None:
-    # After each wait, a fault's thread gets the interpreter back from one
-    # that reads the cloud only when this has passed. The default is 5 ms.
-    sys.setswitchinterval(0.0003)
     serve('doctor-inspector', ['inspector'], sys.argv[1:])
 
 

@@ -32,6 +32,8 @@ EXCHANGE = 'doctor'
 POLL_INTERVAL = 0.25
 _POLL_BATCH = 100
 _REMEMBERED = 1000
+# A message that comes sooner after another is part of the same burst.
+_BURST_SECONDS = 0.05
 _MAX_UNPUBLISHED = 10_000
 _MAX_RETRY_DELAY = 60
 _REST_AFTER_FAILURE = 1  # seconds without publishing, as each failure is dear
@@ -170,6 +172,7 @@ class Inbox:
         self._db = db
         self._handlers: dict[str, _Handler] = {}
         self._expected: dict[str, float] = {}  # ids, until when
+        self._burst_until = 0.0
         # So that listener and poller do not both work on one message.
         self._being_heard: dict[str, threading.Event] = {}
         self._polled: collections.deque[str] = collections.deque(
@@ -196,7 +199,8 @@ class Inbox:
     ) -> None:
         """`plan` only reads, so it need not wait for the sender's commit.
 
-        `first` takes its place for the first portion of an urgent message.
+        `first` takes its place for the first portion of an urgent message,
+        unless that is in a burst, where it would only delay the others.
         """
         self._handlers[kind.type] = _Handler(kind, plan, first or plan)
 
@@ -283,7 +287,8 @@ class Inbox:
     def _receive(self, id: str, message: Message, portions: int = 0) -> bool:
         """False if a rest is left, or the message was not there to claim."""
         _, plan, first = self._handlers[message.type]
-        if not portions and message.urgent and first is not plan:
+        is_fresh = not portions and time.monotonic() > self._burst_until
+        if is_fresh and message.urgent and first is not plan:
             claimed, rest = self._take(id, message, 0, first)
             if not rest:
                 return claimed
@@ -318,7 +323,10 @@ class Inbox:
 
         # No lock is held: the poller must go on if a claim waits for a sender
         # that has frozen before its commit.
-        return self._db.write(claim_and_handle)
+        claimed, rest = self._db.write(claim_and_handle)
+        if claimed:
+            self._burst_until = time.monotonic() + _BURST_SECONDS
+        return claimed, rest
 
     def _postpone(self, id: str, failures: int) -> None:
         delay = min(POLL_INTERVAL * failures**2, _MAX_RETRY_DELAY)

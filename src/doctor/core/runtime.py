@@ -85,7 +85,7 @@ def settle() -> None:
     gc.freeze()
     # After each system call an alarm waits so long for a busy thread; by
     # default, 5 ms.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0003)
 
 
 def wait_forever() -> None:

@@ -17,6 +17,7 @@ from doctor.notifier.books import BATCH, Books, Result
 from doctor.notifier.delivery import Delivery, Turn, next_attempt
 from doctor.notifier.lanes import Caps, Lane, Lanes
 from doctor.notifier.outcomes import Outcomes
+from doctor.notifier.rush import Rush
 from doctor.notifier.sender import Sender
 from doctor.notifier.signing import Keys
 from doctor.notifier.tables import DeliveryState
@@ -36,6 +37,7 @@ class Courier:
         self._lease = f'courier:{self._leases.holder}'
         self._sender = sender
         self._outcomes = Outcomes()
+        self._rush = Rush()
         self._retry_for = timedelta(seconds=options.retry_for)
         self._books = Books(runtime.db, self._leases.holder, self._retry_for)
         self._lanes = Lanes(
@@ -87,6 +89,7 @@ class Courier:
         due = lines.add(tx, rounds, self._leases.holder, idle_alarms)
         batch = [(delivery, keys[delivery.project_id]) for delivery in due]
         tx.after_commit(lambda: self._dispatch(batch, since))
+        tx.after_commit(lambda: self._rush.note(len(batch), time.monotonic()))
         # Left resting, they would be roused in the middle of the sending.
         tx.after_commit(lambda: self._bookkeeper.wake(_BOOKS_INTERVAL))
         tx.after_commit(lambda: self._mender.wake(_MENDING_INTERVAL))
@@ -138,6 +141,8 @@ class Courier:
             return True  # better twice than late
 
     def _keep_books(self) -> float | None:
+        if left := self._rush.seconds_left(time.monotonic()):
+            return left
         self._record_results()
         self._stay_alive()
         since = time.monotonic()

@@ -193,16 +193,23 @@ def test_each_portion_takes_effect_once_and_keeps_its_place(bus):
     assert order == [*range(30, -2, -1)]
 
 
-def test_only_the_first_portion_of_an_urgent_message_has_its_own_plan(bus):
+def test_only_the_first_urgent_portion_of_a_burst_has_its_own_plan(
+    bus, monkeypatch
+):
+    monkeypatch.setattr('doctor.core.bus._BURST_SECONDS', 3600)
+
     def count_down(tx, message):
         return Number(value=message.value - 1) if message.value > 0 else None
 
     def halve(connection, message):
         return lambda tx: Number(value=message.value // 2)
 
-    bus.send(6, -8)
+    bus.send(6)
+    bus.send(2)
 
-    assert bus.listen(count_down, first=halve) == [3, 2, 1, 0, -8]
+    handled = bus.listen(count_down, first=halve)
+
+    assert sorted(handled) == [0, 0, 1, 1, 2, 2, 3]
 
 
 @pytest.mark.parametrize('order', ['heard first', 'polled first'])
