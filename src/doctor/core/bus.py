@@ -57,6 +57,18 @@ messages = schema.table(
     sa.Index(None, 'consumer', 'claimed_at', 'created_at'),
 )
 
+_WAITING = (
+    sa.select(messages)
+    .where(
+        messages.c.consumer == sa.bindparam('receiver'),
+        messages.c.claimed_at.is_(None),
+        messages.c.type.in_(sa.bindparam('types', expanding=True)),
+        (messages.c.failures < _FAILURES_IN_LINE)
+        | (messages.c.retry_at <= sa.bindparam('now')),
+    )
+    .order_by(messages.c.created_at)
+    .limit(_POLL_BATCH)
+)
 _UPDATE = messages.update().where(
     messages.c.id == sa.bindparam('message'),
     messages.c.consumer == sa.bindparam('receiver'),
@@ -181,11 +193,11 @@ class Inbox:
         self._listener = Listener(
             transport, EXCHANGE, [_topic(consumer)], self._hear
         )
-        self._unclaimed = sa.select(messages).filter_by(
+        unclaimed = sa.select(messages).filter_by(
             consumer=consumer, claimed_at=None
         )
         self._poller = lookout.loop(
-            'message polling', self._poll, POLL_INTERVAL, self._unclaimed
+            'message polling', self._poll, POLL_INTERVAL, unclaimed
         )
         self._purger = Loop('message purging', self._purge, interval=60)
 
@@ -236,18 +248,10 @@ class Inbox:
 
     def _poll(self) -> float | None:
         now = clock.now()
-        waiting = (
-            self._unclaimed.where(
-                # Unknown types are left for a newer replica.
-                messages.c.type.in_(self._handlers),
-                (messages.c.failures < _FAILURES_IN_LINE)
-                | (messages.c.retry_at <= now),
-            )
-            .order_by(messages.c.created_at)
-            .limit(_POLL_BATCH)
-        )
+        # Unknown types are left for a newer replica.
+        which = {'receiver': self._consumer, 'types': list(self._handlers)}
         with self._db.read() as connection:
-            rows = connection.execute(waiting).all()
+            rows = connection.execute(_WAITING, which | {'now': now}).all()
         in_order, unfinished = True, False
         for row in rows:
             due = row.retry_at is None or row.retry_at <= now
