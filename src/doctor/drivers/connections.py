@@ -31,6 +31,7 @@ class Origin(NamedTuple):
 class Connection(NamedTuple):
     sock: socket.socket
     address: Address
+    certificate_ends: float = 0
 
 
 class _Idle(NamedTuple):
@@ -111,18 +112,17 @@ class Connections:
         is_good = time.time() < receiver.session_until
         return receiver.session if is_good else None
 
-    def keep_session(self, origin: Origin, sock: socket.socket) -> None:
+    def keep_session(self, origin: Origin, connection: Connection) -> None:
         """After an answer, as TLS 1.3 sends its tickets with the first."""
+        sock = connection.sock
         if not (isinstance(sock, ssl.SSLSocket) and (session := sock.session)):
             return
-        certificate = sock.getpeercert() or {}
-        expiry = ssl.cert_time_to_seconds(str(certificate['notAfter']))
         with self._lock:
             receiver = self._receivers[origin]
             until = receiver.session_until
             if not sock.session_reused:
                 until = time.time() + _SESSION_SECONDS
-            receiver.session_until = min(until, expiry)
+            receiver.session_until = min(until, connection.certificate_ends)
             receiver.session = session
 
     def _forget_oldest(self) -> None:

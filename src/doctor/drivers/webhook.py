@@ -126,7 +126,7 @@ class Webhooks:
                 connection.sock.close()
             connection = self._connect(to, deadline)
             answer = exchange(connection.sock, request, deadline)
-            self._connections.keep_session(to, connection.sock)
+            self._connections.keep_session(to, connection)
             return answer.status
         finally:
             # Who refuses a request may not have read all of it.
@@ -173,7 +173,9 @@ class Webhooks:
                 server_hostname=to.host,
                 session=self._connections.session(to),
             )
-        return Connection(secured, address)
+        # Now, since OpenSSL will not say once the receiver has hung up.
+        ends = str((secured.getpeercert() or {})['notAfter'])
+        return Connection(secured, address, ssl.cert_time_to_seconds(ends))
 
     def _resolve(self, host: str, deadline: Deadline) -> list[Address]:
         lookup = self._resolver.submit(resolve, host)
