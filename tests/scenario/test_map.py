@@ -1,5 +1,6 @@
 """The inspector's map of hosts and servers."""
 
+from doctor.inventory import queries
 from tests.support.waiting import wait_until
 from tests.support.world import ids_of
 
@@ -110,3 +111,13 @@ def test_a_server_booted_long_after_a_false_report_is_not_told(world):
 
     world.wait_for_fault('compute1', 'cleared')
     assert len(world.wait_for_deliveries('compute1')) == 2 + 2
+
+
+def test_the_copy_is_stored_when_the_inspector_is_ready(idle, monkeypatch):
+    monkeypatch.setattr('doctor.inspector.tracker._PATIENCE', 60)
+
+    idle.doctor.start('inspector')
+
+    with idle.doctor.db.read() as connection:
+        stored = {server.id for server in queries.servers(connection)}
+    assert stored == {server.id for server in idle.cloud.servers()}

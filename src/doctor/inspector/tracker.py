@@ -49,6 +49,8 @@ class Tracker:
         self._saved_hosts: tuple[list[Host], object] | None = None
         self._hosts_loaded = threading.Event()
         self._servers_loaded = threading.Event()
+        self._copy_stored = threading.Event()
+        self._saver = Loop('saving the map', self._save, interval=0.25)
         self._snapshots = Loop(
             'snapshot', self._snapshot, conf.inspector.snapshot_interval
         )
@@ -66,7 +68,7 @@ class Tracker:
         self._loops = [
             self._host_reader,
             self._snapshots,
-            Loop('saving the map', self._save, interval=0.25),
+            self._saver,
         ]
 
     def start(self) -> None:
@@ -81,6 +83,9 @@ class Tracker:
             loop.start()
         if self._servers_loaded.wait(patience):
             self._hosts_loaded.wait(patience)
+            # Other services read the copy; a large one must not delay alarms.
+            self._saver.wake()
+            self._copy_stored.wait(_PATIENCE)
         else:
             LOG.warning('Nova is slow to answer; starting on the stored map')
         LOG.info('The map holds %d servers', len(self._servers))
@@ -159,7 +164,12 @@ class Tracker:
                 self._metrics.corrected()
 
     def _save(self) -> float | None:
+        was_loaded = self._servers_loaded.is_set()
         with self._servers.saving(_SAVED_AT_ONCE) as changes:
             if changes:
                 self._db.write(lambda tx: store.save_servers(tx, changes))
-        return 0 if len(changes) == _SAVED_AT_ONCE else None
+        if len(changes) == _SAVED_AT_ONCE:
+            return 0
+        if was_loaded:
+            self._copy_stored.set()
+        return None
