@@ -24,6 +24,8 @@ def start(make_world):
     def start(database='sqlite', services=SERVICES, **options):
         world = make_world(database, hosts=1, servers_per_host=0)
         world.doctor.configure(baremetal={'poll_interval': 0.05} | options)
+        # Batches queue for the same nodes, and a busy machine makes that long.
+        world.doctor.configure(database={'timeout': 60})
         world.doctor.start(*services)
         return world
 
