@@ -15,7 +15,7 @@ from doctor.examples.app_manager import AppManager
 from doctor.simulator import Simulator
 
 HOSTS = ('compute1', 'compute2', 'compute3')
-_REPLY_SECONDS = 1
+_REPLY_SECONDS = 3  # in which the manager must switch over, on any machine
 
 
 def play(sandbox: Sandbox, say: Callable[[str], object]) -> None:
