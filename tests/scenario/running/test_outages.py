@@ -93,3 +93,20 @@ def test_without_the_database_the_doors_say_so_and_all_resumes(kind, tmp_path):
             world.fail('compute1')
             world.receiver.wait_for(2, '/tenant-a')
             world.wait_until_marked('compute1')
+
+
+@pytest.mark.parametrize('kind', ['mysql', 'postgresql'])
+def test_an_idle_api_answers_at_once_after_the_databases_return(
+    kind, tmp_path
+):
+    with servers.database(kind, tmp_path) as url, Valve(url) as database:
+        database.open()
+        doctor = Threads(tmp_path, database.url, f'doctor-local:///{kind}')
+        with World(doctor) as world:
+            doctor.start('api')
+            assert world.operator.faults() == []
+
+            database.close()
+            database.open()
+
+            assert world.operator.faults() == []

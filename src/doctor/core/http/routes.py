@@ -13,6 +13,7 @@ from typing import Any
 
 import flask
 import pydantic
+import sqlalchemy as sa
 
 from doctor.core.http import inputs
 from doctor.core.http.errors import NotFoundError
@@ -49,7 +50,7 @@ class Route:
             arguments['body'] = inputs.parse(
                 model, {} if body is None else body
             )
-        result = self.view(**arguments)
+        result = self._call(arguments)
         if result is None:
             return flask.Response(status=self.status)
         return flask.Response(
@@ -57,3 +58,12 @@ class Route:
             self.status,
             mimetype='application/json',
         )
+
+    def _call(self, arguments: dict[str, Any]) -> Any:
+        try:
+            return self.view(**arguments)
+        except sa.exc.DBAPIError as error:
+            if self.method != 'GET' or not error.connection_invalidated:
+                raise
+        # An idle door learns only now that the database has restarted.
+        return self.view(**arguments)
