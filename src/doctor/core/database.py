@@ -23,6 +23,12 @@ _POSTGRESQL_RACES = {'40001', '40P01'}
 _insert_into = functools.cache(sa.insert)
 
 
+@functools.cache
+def _update_of(table: sa.Table) -> sa.Update:
+    (key,) = table.primary_key
+    return table.update().where(key == sa.bindparam('which'))
+
+
 class LostRaceError(Exception):
     """A row changed after it was read, so the transaction starts afresh."""
 
@@ -39,6 +45,15 @@ class Transaction:
         """All rows have the same keys. An error may come only later."""
         if rows:
             self.execute(_insert_into(table), rows)
+
+    def rewrite(
+        self, table: sa.Table, rows: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """Each row is given whole, exists, and is locked."""
+        if rows:
+            (key,) = table.primary_key
+            named = [{**row, 'which': row[key.name]} for row in rows]
+            self.execute(_update_of(table), named)
 
     def changes(self, statement: sa.Update | sa.Delete, **values: Any) -> bool:
         """Run a conditional statement, and tell whether it met a row."""
@@ -63,6 +78,13 @@ class _MariadbTransaction(Transaction):
     ) -> None:
         if rows:
             self._inserts.add(table, rows)
+
+    def rewrite(
+        self, table: sa.Table, rows: Sequence[Mapping[str, Any]]
+    ) -> None:
+        # The driver would send updates one by one.
+        if rows:
+            self._inserts.add(table, rows, overwrite=True)
 
     def finish(self) -> None:
         self._inserts.finish()

@@ -88,15 +88,20 @@ class Inserts:
         self._connection = connection
         self._driver: Any = connection.connection.dbapi_connection
 
-    def add(self, table: sa.Table, rows: Rows) -> None:
+    def add(
+        self, table: sa.Table, rows: Rows, overwrite: bool = False
+    ) -> None:
         names = tuple(rows[0])
         head, binders = _plan(self._connection.dialect, table, names)
         columns = [
             self._literals([row[name] for row in rows], bind)
             for name, bind in zip(names, binders, strict=True)
         ]
+        tail = (
+            _overwriting(self._connection.dialect, names) if overwrite else ''
+        )
         for values in _batches(map(','.join, zip(*columns, strict=True))):
-            self._driver.post(f'{head} VALUES ({"),(".join(values)})')
+            self._driver.post(f'{head} VALUES ({"),(".join(values)}){tail}')
 
     def finish(self) -> None:
         if self._driver.has_failed():
@@ -131,6 +136,12 @@ def _plan(
         f'INSERT INTO {quote(table.name)} ({",".join(map(quote, names))})',
         [kind.bind_processor(dialect) for kind in types],
     )
+
+
+def _overwriting(dialect: sa.Dialect, names: tuple[str, ...]) -> str:
+    quoted = map(dialect.identifier_preparer.quote, names)
+    settings = ','.join(f'{name}=VALUES({name})' for name in quoted)
+    return f' ON DUPLICATE KEY UPDATE {settings}'
 
 
 def _batches(rows: Iterator[str]) -> Iterator[list[str]]:

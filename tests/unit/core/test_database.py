@@ -64,6 +64,19 @@ def test_times_and_letter_case_survive(db):
     assert stored(db, leases.c.expires_at) == [NOON, NOON]
 
 
+def test_rewriting_changes_those_rows_and_no_other(db):
+    db.write(lambda tx: [add(tx, name) for name in ('a', 'A', 'b')])
+    later = NOON + timedelta(days=1)
+    rows = [('a', "it's", later), ('b', '100%', NOON)]
+
+    named = [dict(zip(leases.c.keys(), row, strict=True)) for row in rows]
+    db.write(lambda tx: tx.rewrite(leases, named))
+
+    with db.read() as connection:
+        found = sorted(map(tuple, connection.execute(leases.select())))
+    assert found == [('A', 'h', NOON), *rows]
+
+
 def test_a_failed_transaction_leaves_nothing_and_calls_nobody(db):
     called = []
 

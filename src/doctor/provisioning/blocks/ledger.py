@@ -39,10 +39,6 @@ _BLOCKS = (
     .where(blocks.c.object_key.in_(_KEYS))
     .order_by(blocks.c.since, blocks.c.entity)
 )
-_UPDATE_OBJECT = objects.update().where(
-    objects.c.object_key == sa.bindparam('which')
-)
-_UPDATE_BLOCK = blocks.update().where(blocks.c.id == sa.bindparam('which'))
 
 
 class Ledger:
@@ -123,10 +119,7 @@ def load(
 
 def _save(tx: Transaction, entries: Iterable[Entry], before: Entries) -> None:
     new: dict[sa.Table, list[dict[str, Any]]] = {objects: [], blocks: []}
-    updated: dict[sa.Update, list[dict[str, Any]]] = {
-        _UPDATE_OBJECT: [],
-        _UPDATE_BLOCK: [],
-    }
+    updated: dict[sa.Table, list[dict[str, Any]]] = {objects: [], blocks: []}
     deleted = []
     for entry in entries:
         key, old = str(entry.key), before[entry.key]
@@ -135,28 +128,25 @@ def _save(tx: Transaction, entries: Iterable[Entry], before: Entries) -> None:
             continue
         # The object's row is written whatever has changed: on Galera only a
         # write, and no lock, meets a rival on another node.
-        if old.status:
-            updated[_UPDATE_OBJECT].append(_columns(entry) | {'which': key})
-        else:
-            names = {'object_type': entry.key.type, 'object_id': entry.key.id}
-            new[objects].append(_columns(entry) | names | {'object_key': key})
+        (updated if old.status else new)[objects].append(_columns(entry))
         for name, block in entry.blocks.items():
-            id = str(uuid.uuid5(_BLOCK_IDS, repr((key, name))))
-            if name not in old.blocks:
-                new[blocks].append(vars(block) | {'id': id, 'object_key': key})
-            elif block != old.blocks[name]:
-                updated[_UPDATE_BLOCK].append(vars(block) | {'which': id})
+            if block != old.blocks.get(name):
+                id = str(uuid.uuid5(_BLOCK_IDS, repr((key, name))))
+                row = vars(block) | {'id': id, 'object_key': key}
+                (updated if name in old.blocks else new)[blocks].append(row)
     for table, rows in new.items():
         tx.insert(table, rows)
         if deleted:
             tx.execute(table.delete().where(table.c.object_key.in_(deleted)))
-    for statement, rows in updated.items():
-        if rows:
-            tx.execute(statement, rows)
+    for table, rows in updated.items():
+        tx.rewrite(table, rows)
 
 
 def _columns(entry: Entry) -> dict[str, Any]:
     return {
+        'object_key': str(entry.key),
+        'object_type': entry.key.type,
+        'object_id': entry.key.id,
         'project_id': entry.project_id,
         'status': entry.status,
         'since': entry.since,
