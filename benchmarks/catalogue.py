@@ -43,9 +43,9 @@ GROUPS = {
     },
     'others': {
         'probes': Case(probes.probes, 6),
-        'provisioning': Case(provisioning.provisioning, 3000),
+        'provisioning': Case(provisioning.provisioning, 10_000),
         'evacuation': Case(evacuation.evacuation, 4),
-        'maintenance': Case(maintenance.maintenance, 100),
+        'maintenance': Case(maintenance.maintenance, 500),
     },
     'lab': {'peers': Case(peers.peers, 5)},
 }
