@@ -2,6 +2,9 @@
 
 import requests
 
+from doctor.inventory import store
+from doctor.inventory.model import Host
+
 
 def test_tenants_see_no_host_and_no_fault(world):
     world.report('compute1')
@@ -94,3 +97,22 @@ def test_both_doors_describe_themselves_without_a_token(world):
         metrics = requests.get(f'{door}/metrics').text
         assert 'doctor_http_responses_total{' in metrics
         assert 'compute1' not in metrics
+
+
+def test_a_name_means_the_host_that_has_it_now(idle):
+    idle.doctor.start('api')
+    operator, address = idle.operator, '192.0.2.7'
+
+    def store_hosts(*hosts):
+        idle.doctor.db.write(lambda tx: store.save_hosts(tx, hosts))
+
+    def meant():
+        silence = operator.silence('work', 60, host=address)
+        shown = idle.call('admin', 'GET', f'/v1/hosts/{address}').json()
+        return silence['host'], shown['name']
+
+    store_hosts(Host('old', (address,)), Host('new'))
+    assert meant() == ('old', 'old')
+
+    store_hosts(Host('old'), Host('new', (address,)))
+    assert meant() == ('new', 'new')

@@ -10,7 +10,7 @@ from doctor.inventory.queries import HostDirectory
 
 def resolve(connection: sa.Connection, hosts: HostDirectory, name: str) -> str:
     """A name that Nova no longer knows stays as it is, for old faults."""
-    found = hosts.candidates(connection, name)
+    found = hosts.names(connection).candidates(name)
     if len(found) > 1:
         raise BadRequestError(f'{name!r} could be {" or ".join(found[:10])}')
     return found[0] if found else name

@@ -126,7 +126,7 @@ class SilencesApi:
         self._db.write(work)
 
     def _host(self, connection: sa.Connection, name: str) -> str:
-        hosts = self._hosts.candidates(connection, name)
+        hosts = self._hosts.names(connection).candidates(name)
         if len(hosts) == 1:
             return hosts[0]
         problem = f'could be {" or ".join(hosts[:10])}'

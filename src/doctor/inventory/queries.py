@@ -100,17 +100,24 @@ def addresses_version(connection: sa.Connection) -> object:
 
 
 class HostDirectory:
-    """Resolves names from memory, against the stored hosts."""
+    """The names of the stored hosts, indexed anew only when they change."""
 
     def __init__(self) -> None:
         self._loaded: tuple[object, HostNames] = (None, HostNames(()))
 
-    def candidates(self, connection: sa.Connection, text: str) -> list[str]:
+    def names(self, connection: sa.Connection) -> HostNames:
+        self.refresh(connection)
+        return self._loaded[1]
+
+    def as_last_read(self, connection: sa.Connection, text: str) -> list[str]:
+        """Candidates, with no query for a known name. For the hot path.
+
+        A name can pass to another host, so the caller must keep refreshing.
+        """
         found = self._loaded[1].candidates(text)
         if len(found) == 1:
             return found
-        self.refresh(connection)
-        return self._loaded[1].candidates(text)
+        return self.names(connection).candidates(text)
 
     def refresh(self, connection: sa.Connection) -> object:
         """Load the hosts if they have changed, and return their version."""

@@ -41,8 +41,9 @@ class Hosts:
     ) -> list[str]:
         """Nova's names, in the order given and each once."""
         hosts, problems = [], []
+        known = self._directory.names(connection)
         for name in names:
-            match self._directory.candidates(connection, name):
+            match known.candidates(name):
                 case [host]:
                     hosts.append(host)
                 case []:
@@ -57,8 +58,9 @@ class Hosts:
         return list(dict.fromkeys(hosts))
 
     def _check_discretion(self, connection: sa.Connection, text: str) -> None:
+        known = self._directory.names(connection)
         for word in re.findall(r'\w[\w.-]*\w', text):
-            if self._directory.candidates(connection, word):
+            if known.candidates(word):
                 raise BadRequestError(
                     f'metadata: projects see it, and {word!r} names a host; '
                     'use purpose'

@@ -117,7 +117,7 @@ class Intake:
         return judge(report, sender, self._rules.find(report.type), cloud)
 
     def _cloud(self, connection: sa.Connection) -> Cloud:
-        look_ups: Any = self._hosts.candidates, queries.host_of, domains.find
+        look_ups: Any = self._hosts.as_last_read, queries.host_of, domains.find
         return Cloud(
             *(
                 functools.cache(functools.partial(look_up, connection))

@@ -166,8 +166,7 @@ class DomainsApi:
 
     def _host(self, text: str) -> Host:
         with self._db.read() as connection:
-            self._hosts.refresh(connection)
-            names = self._hosts.candidates(connection, text)
+            names = self._hosts.names(connection).candidates(text)
             found = queries.host(connection, names[0]) if names else None
         if len(names) > 1:
             raise BadRequestError(

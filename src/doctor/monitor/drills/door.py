@@ -105,7 +105,7 @@ class DrillDoor:
                 'Doctor knows no compute host; see that doctor-inspector runs '
                 'and reaches Nova'
             )
-        match self._hosts.candidates(connection, name):
+        match self._hosts.names(connection).candidates(name):
             case []:
                 problem = f'Nova has no compute host called {name!r}'
             case [only]:
