@@ -118,7 +118,7 @@ def test_each_service_tells_its_part_of_a_failure(make_cluster):
         wait_until(has_all, seen, pause=0.2)
         assert requests.get(f'{url}/healthcheck').json() == {'status': 'ok'}
 
-    for file in RULES, CHECKOUT / 'docs/operating.md':
+    for file in RULES, CHECKOUT / 'docs/installing.md':
         names = set(re.findall(r'\bdoctor_[a-z_]+', file.read_text()))
         assert {n for n in names if not {n, f'{n}_count'} & served} == set()
     for name in 'inspector', 'notifier':
