@@ -24,7 +24,8 @@ import doctor.provisioning.oneview.checker
 from doctor.cmd.options import list_rules
 from doctor.core import bus_metrics, local_transport, metrics, migrations
 from doctor.core.config import ConfigError
-from doctor.core.http import app, auth, status_port
+from doctor.core.heartbeats import Heartbeat
+from doctor.core.http import app, auth, services, status_port
 from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
@@ -55,6 +56,9 @@ _STORED_METRICS: list[metrics.Reader] = [
     doctor.maintenance.metrics.read,
     doctor.provisioning.blocks.metrics.read,
 ]
+
+
+Builder = Callable[[Runtime], list[Part]]
 
 
 class Door(NamedTuple):
@@ -100,6 +104,7 @@ def _api_door(runtime: Runtime) -> Door:
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),
+        *services.routes(runtime.db, keystone, SERVICES),
     ]
     door = app.create(
         'doctor-api',
@@ -124,12 +129,16 @@ def _provisioning(runtime: Runtime) -> list[Part]:
     ]
 
 
+def _with_heartbeat(name: str, parts: Builder) -> Builder:
+    return lambda runtime: [*parts(runtime), Heartbeat(runtime, name)]
+
+
 DOORS: dict[str, Callable[[Runtime], Door]] = {
     'api': _api_door,
     'monitor': _monitor_door,
 }
 # The inspector comes last, since it alone may have to wait for Nova.
-SERVICES: dict[str, Callable[[Runtime], list[Part]]] = {
+_PARTS: dict[str, Builder] = {
     'notifier': doctor.notifier.service.parts,
     'api': _api,
     'monitor': _monitor,
@@ -137,6 +146,7 @@ SERVICES: dict[str, Callable[[Runtime], list[Part]]] = {
     'maintenance': doctor.maintenance.service.parts,
     'inspector': doctor.inspector.service.parts,
 }
+SERVICES = {name: _with_heartbeat(name, of) for name, of in _PARTS.items()}
 
 
 class Assembly:

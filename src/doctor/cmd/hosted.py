@@ -15,6 +15,7 @@ import werkzeug
 from doctor.cmd import assembly, options, startup
 from doctor.core import migrations
 from doctor.core.config import ConfigError
+from doctor.core.heartbeats import Heartbeat
 from doctor.core.http import errors
 from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime, running
@@ -32,6 +33,7 @@ class HostedDoor:
     """
 
     def __init__(self, service: str) -> None:
+        self._service = service
         self._build = assembly.DOORS[service]
         self._lock = threading.Lock()
         self._app: WSGIApplication | None = None
@@ -69,7 +71,8 @@ class HostedDoor:
         with self._lock, contextlib.ExitStack() as stack:
             if self._app is None:
                 door = self._build(runtime)
-                stack.enter_context(running([runtime, *door.parts]))
+                heartbeat = Heartbeat(runtime, self._service)
+                stack.enter_context(running([runtime, *door.parts, heartbeat]))
                 atexit.register(stack.pop_all().close)
                 self._app = door.app
             return self._app

@@ -32,7 +32,7 @@ import doctor.provisioning.baremetal.policy
 import doctor.provisioning.blocks.policy
 import doctor.provisioning.oneview.options
 from doctor.core import config, transport
-from doctor.core.http import auth, status_port
+from doctor.core.http import auth, services, status_port
 from doctor.core.http.server import listen_options
 from doctor.drivers import notifications, session
 from doctor.inspector.bmcs import options as bmc_options
@@ -122,6 +122,7 @@ def list_options() -> list[tuple[str, list[cfg.Opt]]]:
 
 def list_rules() -> list[RuleDefault]:
     return [
+        *services.RULES,
         *doctor.monitor.policy.RULES,
         *doctor.inspector.policy.RULES,
         *doctor.inspector.actions.policy.RULES,

@@ -21,6 +21,13 @@ OPTIONS: Sections = {
             'stay the same over restarts.',
         ),
         cfg.FloatOpt(
+            'heartbeat_interval',
+            default=10,
+            min=0.1,
+            help="Seconds between this replica's heartbeats in the database. "
+            'It is shown as down once it has missed three.',
+        ),
+        cfg.FloatOpt(
             'stall_timeout',
             default=60,
             min=1,

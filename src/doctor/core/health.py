@@ -2,11 +2,12 @@
 
 import logging
 import threading
+from collections.abc import Callable
 
 import sqlalchemy as sa
 from oslo_config import cfg
 
-from doctor.core import database, liveness
+from doctor.core import database, liveness, loop
 from doctor.core.database import Database
 
 LOG = logging.getLogger(__name__)
@@ -18,6 +19,16 @@ class Health:
         self._patience: float = conf.stall_timeout
         self._lock = threading.Lock()
         self._logged: set[liveness.Work] = set()
+        self._checks: list[tuple[str, Callable[[], str | None]]] = []
+
+    def watch(self, service: str, check: Callable[[], str | None]) -> None:
+        """`check` says what the service lacks, which no restart would mend."""
+        self._checks.append((service, check))
+
+    def impairments(self, service: str) -> list[str]:
+        found = [check() for owner, check in self._checks if owner == service]
+        found += [f'not yet {name}' for name in loop.unconnected()]
+        return list(filter(None, found))
 
     def stall(self) -> str | None:
         """What has stalled, in words. The log is told where, once."""

@@ -40,6 +40,8 @@ class MapMetrics(Generic[E]):
         gist: Callable[[E], object],
     ) -> None:
         """`gist` is the part of an entry that notifications keep current."""
+        self._name = name
+        self._interval = interval
         self._look_up = look_up
         self._gist = gist
         self._read_at = time.monotonic()
@@ -64,6 +66,13 @@ class MapMetrics(Generic[E]):
 
     def snapshot_ended(self) -> None:
         self._read_at, self._is_first = time.monotonic(), False
+
+    def staleness(self) -> str | None:
+        if self._is_first:
+            return f'the map of {self._name} has not been read from the cloud'
+        if time.monotonic() - self._read_at > 3 * self._interval:
+            return f'the map of {self._name} has missed three snapshots'
+        return None
 
     def _known(self, id: str) -> object:
         entry = self._look_up(id)

@@ -15,6 +15,7 @@ from doctor.inspector.map_metrics import MapMetrics
 from doctor.inventory import queries, store
 from doctor.inventory.model import Host
 from doctor.inventory.server_map import ServerMap
+from doctor.messages import INSPECTOR
 
 LOG = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Tracker:
             servers.get,
             lambda server: (server.host, server.state),
         )
+        runtime.health.watch(INSPECTOR, self._metrics.staleness)
         self._seen_hosts: set[str | None] = {None}
         self._saved_hosts: tuple[list[Host], object] | None = None
         self._hosts_loaded = threading.Event()

@@ -15,6 +15,7 @@ from doctor.inspector.map_metrics import MapMetrics
 from doctor.inventory import queries as inventory
 from doctor.inventory.port_map import PortMap
 from doctor.inventory.ports import Port, Uplinks
+from doctor.messages import INSPECTOR
 
 LOG = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Tracker:
         self._metrics = MapMetrics(
             'ports', interval, ports.get, lambda port: (port.device_id,)
         )
+        runtime.health.watch(INSPECTOR, self._metrics.staleness)
         self._retry_delay = _FIRST_RETRY
         self._listening = False
         self._new_networks: queue.SimpleQueue[str] = queue.SimpleQueue()
