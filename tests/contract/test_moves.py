@@ -8,8 +8,8 @@ import pytest
 
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Kind, Moves, Progress
-from doctor.drivers.room import Rooms
+from doctor.drivers.nova.moves import Kind, Moves, Progress
+from doctor.drivers.nova.rooms import Rooms
 from doctor.inventory.room import Group
 from tests.contract.clouds import connect
 from tests.support.waiting import wait_until

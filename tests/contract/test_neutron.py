@@ -4,7 +4,7 @@ import pytest
 
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.neutron import Neutron
-from doctor.drivers.neutron_topology import NeutronTopology
+from doctor.drivers.neutron.topology import NeutronTopology
 from tests.contract.clouds import connect
 
 

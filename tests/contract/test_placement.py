@@ -5,7 +5,7 @@ from keystoneauth1.identity.generic import Password
 from keystoneauth1.session import Session
 
 from doctor.drivers.errors import RefusedError
-from doctor.drivers.nova_aggregates import NovaAggregate, NovaAggregates
+from doctor.drivers.nova.aggregates import NovaAggregate, NovaAggregates
 from doctor.drivers.placement import Placement, Provider
 from tests.contract.clouds import connect
 from tests.support.domains import Outsider, new_id

@@ -114,7 +114,7 @@ def test_a_server_booted_long_after_a_false_report_is_not_told(world):
 
 
 def test_the_copy_is_stored_when_the_inspector_is_ready(idle, monkeypatch):
-    monkeypatch.setattr('doctor.inspector.tracker._PATIENCE', 60)
+    monkeypatch.setattr('doctor.inspector.maps.tracker._PATIENCE', 60)
 
     idle.doctor.start('inspector')
 

@@ -1,7 +1,7 @@
 """Suspicion, several witnesses, and the quiet period."""
 
-from doctor.inspector import ledger
-from doctor.inspector.hearing import Hearing
+from doctor.inspector.faults import store as fault_store
+from doctor.inspector.faults.reports import ReportHandler
 from doctor.monitor.reports import Fences
 from tests.support.waiting import wait_until
 from tests.support.world import ids_of, steps_of, types_of
@@ -152,17 +152,17 @@ def test_a_recovery_finds_a_fault_that_a_peer_has_only_just_opened(
 ):
     world.report('compute1')
     world.wait_for_fault('compute1', 'awaiting_fence')
-    hear, lock = Hearing._hear, ledger.lock
+    handle, lock = ReportHandler._handle, fault_store.lock
 
-    def hear_too_early(*arguments):
+    def handle_too_early(*arguments):
         def miss_once(tx, key):
-            monkeypatch.setattr(ledger, 'lock', lock)
+            monkeypatch.setattr(fault_store, 'lock', lock)
 
-        monkeypatch.setattr(Hearing, '_hear', hear)
-        monkeypatch.setattr(ledger, 'lock', miss_once)
-        hear(*arguments)
+        monkeypatch.setattr(ReportHandler, '_handle', handle)
+        monkeypatch.setattr(fault_store, 'lock', miss_once)
+        handle(*arguments)
 
-    monkeypatch.setattr(Hearing, '_hear', hear_too_early)
+    monkeypatch.setattr(ReportHandler, '_handle', handle_too_early)
 
     world.report('compute1', 'up')
 

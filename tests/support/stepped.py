@@ -14,7 +14,7 @@ from doctor.cmd.sandbox import settings_for, write_settings
 from doctor.core import clock, migrations
 from doctor.core.runtime import Runtime
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Moves
+from doctor.drivers.nova.moves import Moves
 from doctor.drivers.session import open_session
 from doctor.inspector import queries
 from doctor.inspector.actions.api import ActionsApi
@@ -24,13 +24,13 @@ from doctor.inspector.bmcs import store as enrolment
 from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.evacuation import evacuator
 from doctor.inspector.evacuation.work import EvacuationWork
+from doctor.inspector.faults.reports import ReportHandler
+from doctor.inspector.faults.timekeeper import Timekeeper
 from doctor.inspector.fencing.work import FenceWork
-from doctor.inspector.hearing import Hearing
-from doctor.inspector.host_work import HostWork
-from doctor.inspector.return_api import ReturnApi
-from doctor.inspector.surveyor import Surveyor
-from doctor.inspector.telling import Teller
-from doctor.inspector.timekeeper import Timekeeper
+from doctor.inspector.recovery.api import RecoveryApi
+from doctor.inspector.recovery.host_work import HostWork
+from doctor.inspector.recovery.surveyor import Surveyor
+from doctor.inspector.telling.teller import Teller
 from doctor.inventory import store as inventory
 from doctor.inventory.model import Host
 from doctor.inventory.server_map import ServerMap
@@ -58,7 +58,7 @@ class Stepped(contextlib.ExitStack):
     def __init__(self, folder, monkeypatch, hosts, per_host, **sections):
         super().__init__()
         self._time = datetime(2030, 1, 1, tzinfo=UTC)
-        self._reports = itertools.count()
+        self._report_ids = itertools.count()
         self._calls_to_live = None
         monkeypatch.setattr(clock, 'now', self.now)
         at_once = types.SimpleNamespace(Pool=_AtOnce)
@@ -103,8 +103,8 @@ class Stepped(contextlib.ExitStack):
         teller = Teller(runtime, servers)
         surveyor = Surveyor(runtime, moves, servers, _nothing)
         evacuating = EvacuationWork(runtime, nova, moves, bmcs, servers)
-        self._hearing = Hearing(runtime, teller, None, _nothing)
-        self._timekeeper = Timekeeper(runtime, self._hearing, teller)
+        self._reports = ReportHandler(runtime, teller, None, _nothing)
+        self._timekeeper = Timekeeper(runtime, self._reports, teller)
         self._gate = Gate(runtime)
         self._evacuator = evacuator.Evacuator(
             runtime, evacuating, servers, _nothing
@@ -115,7 +115,7 @@ class Stepped(contextlib.ExitStack):
         ]
         self.faults_api = InspectorApi(runtime)
         self.actions_api = ActionsApi(runtime)
-        self.return_api = ReturnApi(runtime)
+        self.recovery_api = RecoveryApi(runtime)
 
     def die_after(self, moments):
         """Each outside call has two: just before it, and just after it."""
@@ -123,14 +123,14 @@ class Stepped(contextlib.ExitStack):
 
     def report(self, host, witness, status, fenced=False):
         report = Reported(
-            report_id=str(next(self._reports)),
+            report_id=str(next(self._report_ids)),
             witness=witness,
             received_at=self.now(),
             status=status,
             subject=Subject(host=host),
             fenced=fenced,
         )
-        self.db.write(lambda tx: self._hearing.hear(tx, report))
+        self.db.write(lambda tx: self._reports.handle(tx, report))
 
     def outages(self):
         with self.db.read() as connection:

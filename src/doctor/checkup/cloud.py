@@ -11,8 +11,8 @@ from doctor.core import clock
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.neutron import Neutron
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_api import MICROVERSION
-from doctor.drivers.nova_facts import NovaFacts
+from doctor.drivers.nova.base import MICROVERSION
+from doctor.drivers.nova.facts import NovaFacts
 from doctor.drivers.placement import Placement
 from doctor.inventory.model import Host
 

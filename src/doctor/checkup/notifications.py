@@ -17,7 +17,7 @@ from doctor.core import local_transport
 from doctor.core.config import ConfigError
 from doctor.drivers import broker, notifications
 from doctor.drivers.errors import CloudError
-from doctor.drivers.nova_facts import NovaFacts
+from doctor.drivers.nova.facts import NovaFacts
 
 CHECK = 'nova notifications'
 
@@ -93,21 +93,21 @@ def _examine(
     nova: NovaFacts | None,
     seconds: float,
 ) -> Finding:
-    ear = _Ear(brokers)
+    listener = _Listener(brokers)
     try:
-        changed = _wait_for_change(ear, nova, seconds)
+        changed = _wait_for_change(listener, nova, seconds)
     except CloudError as error:
         detail = f'cannot ask Nova what has changed: {error}'
         return unknown(CHECK, detail, 'check again once Nova answers')
     if changed:
-        ear.listen(_LONGEST_WAY)
-    if ear.update:
-        return ok(CHECK, f'heard {ear.update}')
-    if changed and ear.others:
+        listener.listen(_LONGEST_WAY)
+    if listener.update:
+        return ok(CHECK, f'heard {listener.update}')
+    if changed and listener.others:
         return failed(
             CHECK,
-            f'server {changed} changed, and Nova sent {min(ear.others)} but '
-            'no update',
+            f'server {changed} changed, and Nova sent '
+            f'{min(listener.others)} but no update',
             'set [notifications] notify_on_state_change = vm_and_task_state '
             + _EVERYWHERE,
         )
@@ -119,7 +119,7 @@ def _examine(
         )
     # Whoever sends on a topic first makes the queue of that name.
     used = any(each.has_queue(key) for each in brokers for key in keys)
-    if not (ear.others or used):
+    if not (listener.others or used):
         detail = f'the broker has no trace of {" or ".join(keys) or "a topic"}'
         return failed(CHECK, detail, f'{_TURN_ON}; then {_TRY_AGAIN}')
     why = 'no server changed' if nova else 'Nova could not be asked why'
@@ -127,7 +127,7 @@ def _examine(
     return unknown(CHECK, detail, _TRY_AGAIN)
 
 
-class _Ear:
+class _Listener:
     def __init__(self, brokers: list[broker.Broker]) -> None:
         self.update: str | None = None
         self.others: set[str] = set()
@@ -145,14 +145,14 @@ class _Ear:
 
 
 def _wait_for_change(
-    ear: _Ear, nova: NovaFacts | None, seconds: float
+    listener: _Listener, nova: NovaFacts | None, seconds: float
 ) -> str | None:
     """The id of a server whose update should have been heard."""
     # In whole seconds, only the next is surely after the listening began.
     since = nova and nova.now() + timedelta(seconds=1)
     end = time.monotonic() + seconds
-    while not ear.update and (left := end - time.monotonic()) > 0:
-        ear.listen(min(left, _ASK_EVERY))
+    while not listener.update and (left := end - time.monotonic()) > 0:
+        listener.listen(min(left, _ASK_EVERY))
         if nova and since and (changed := nova.changed_since(since)):
             return changed
     return None

@@ -17,7 +17,7 @@ from doctor.checkup import (
 from doctor.checkup.finding import Finding, Result, not_tried
 from doctor.checkup.hiding import Hider
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_facts import NovaFacts
+from doctor.drivers.nova.facts import NovaFacts
 from doctor.inventory.model import Host
 
 

@@ -31,9 +31,9 @@ from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
 from doctor.inspector.actions.api import ActionsApi
 from doctor.inspector.api import InspectorApi
+from doctor.inspector.recovery.api import RecoveryApi
 from doctor.inspector.rehearsal.api import RehearsalApi
-from doctor.inspector.return_api import ReturnApi
-from doctor.inspector.silences_api import SilencesApi
+from doctor.inspector.silences.api import SilencesApi
 from doctor.maintenance.api import SessionsApi
 from doctor.maintenance.project_api import ProjectsApi
 from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
@@ -96,7 +96,7 @@ def _api_door(runtime: Runtime) -> Door:
         *doctor.inspector.domains.api.routes(runtime, keystone),
         *doctor.inspector.links.api.routes(runtime, keystone),
         *ActionsApi(runtime).routes(keystone),
-        *ReturnApi(runtime).routes(keystone),
+        *RecoveryApi(runtime).routes(keystone),
         *RehearsalApi(runtime).routes(keystone),
         *SilencesApi(runtime.db).routes(keystone),
         *SessionsApi(runtime).routes(keystone),

@@ -16,20 +16,12 @@ from doctor.core.http.errors import (
 )
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
-from doctor.inspector import (
-    describing,
-    evidence,
-    folding,
-    ledger,
-    naming,
-    policy,
-    queries,
-    testimony,
-    views,
-)
+from doctor.inspector import describing, naming, policy, queries, views
 from doctor.inspector.bmcs import enrolling
-from doctor.inspector.bmcs import queries as bmcs
-from doctor.inspector.fault import Fault, State
+from doctor.inspector.bmcs import queries as bmc_queries
+from doctor.inspector.faults import evidence, folding, testimony
+from doctor.inspector.faults import store as fault_store
+from doctor.inspector.faults.fault import Fault, State
 from doctor.inspector.tables import faults
 from doctor.inventory import queries as inventory
 from doctor.inventory.model import Host
@@ -54,7 +46,7 @@ class InspectorApi:
     def __init__(self, runtime: Runtime) -> None:
         self._db = runtime.db
         self._outbox = runtime.outbox
-        self._faults = ledger.Ledger(runtime.outbox)
+        self._faults = fault_store.FaultStore(runtime.outbox)
         self._hosts = inventory.HostDirectory()
 
     def routes(self, keystone: Keystone) -> list[Route]:
@@ -78,7 +70,7 @@ class InspectorApi:
                 connection, [h.name for h in hosts]
             )
             open_faults = queries.open_faults(connection)
-            why = bmcs.unprotected(connection, [h.name for h in hosts])
+            why = bmc_queries.unprotected(connection, [h.name for h in hosts])
         return views.HostList(
             hosts=[
                 _summary(host, open_faults, counts.get(host.name, 0), why)
@@ -93,8 +85,8 @@ class InspectorApi:
             found = naming.require_host(connection, self._hosts, host)
             servers = sorted(inventory.servers(connection, found.name))
             open_faults = queries.open_faults(connection)
-            why = bmcs.unprotected(connection, [found.name])
-            bmc = bmcs.status(connection, found.name)
+            why = bmc_queries.unprotected(connection, [found.name])
+            bmc = bmc_queries.status(connection, found.name)
         summary = _summary(found, open_faults, len(servers), why)
         return views.HostDetail.model_validate(
             dict(summary, bmc=bmc, servers=servers)
@@ -181,7 +173,7 @@ class InspectorApi:
 
         def work(tx: Transaction) -> None:
             fault = _find(tx.connection, fault_id)
-            current = ledger.lock(tx, fault.key)
+            current = fault_store.lock(tx, fault.key)
             if current is None or current.id != fault.id:
                 raise ConflictError(f'fault {fault.id} is already cleared')
             if current.state is State.RESTORING:
@@ -217,7 +209,7 @@ def _lock_hosts(tx: Transaction, domain: Fault) -> list[Fault]:
     return [
         host
         for each in covered
-        if (host := ledger.lock(tx, each.key))
+        if (host := fault_store.lock(tx, each.key))
         and host.id == each.id
         and host.state is not State.RESTORING
         and not (domain.withdrawn and _is_anothers(tx, host, domain))

@@ -2,11 +2,12 @@
 
 import sqlalchemy as sa
 
-from doctor.inspector import folding, queries, views
+from doctor.inspector import queries, views
 from doctor.inspector.evacuation import store
-from doctor.inspector.fault import Fault
+from doctor.inspector.faults import folding
+from doctor.inspector.faults.fault import Fault
 from doctor.inspector.links import queries as links
-from doctor.inspector.server_plan import Affected
+from doctor.inspector.recovery.server_plan import Affected
 from doctor.notifier import queries as notifier
 
 

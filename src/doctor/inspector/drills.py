@@ -5,7 +5,7 @@ import logging
 from doctor.core import clock
 from doctor.core.bus import Outbox
 from doctor.core.database import Transaction
-from doctor.inspector.server_plan import may_be_running
+from doctor.inspector.recovery.server_plan import may_be_running
 from doctor.inventory.server_map import ServerMap
 from doctor.messages import DrillInspected, DrillReported
 
@@ -17,7 +17,7 @@ class Drills:
         self._outbox = outbox
         self._servers = servers
 
-    def hear(self, tx: Transaction, message: DrillReported) -> None:
+    def handle(self, tx: Transaction, message: DrillReported) -> None:
         drill = message.drill
         if drill.expires_at < clock.now():
             LOG.warning('Drill %s came too late, and is dropped', drill.id)

@@ -9,10 +9,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from doctor.core import metrics
 from doctor.inspector import queries
 from doctor.inspector.actions import store as actions
-from doctor.inspector.bmcs import queries as bmcs
+from doctor.inspector.bmcs import queries as bmc_queries
 from doctor.inspector.evacuation.record import UNSETTLED, Stage
 from doctor.inspector.evacuation.tables import evacuations
-from doctor.inspector.fault import State
+from doctor.inspector.faults.fault import State
 from doctor.inspector.tables import faults
 from doctor.inventory import queries as inventory
 from doctor.inventory.subjects import Scope
@@ -64,8 +64,8 @@ def _faults(connection: sa.Connection) -> Iterator[Metric]:
 def _hosts(connection: sa.Connection) -> Iterator[Metric]:
     names = [host.name for host in inventory.hosts(connection)]
     yield GaugeMetricFamily('doctor_hosts', 'Compute hosts.', len(names))
-    unprotected = bmcs.unprotected(connection, names)
-    with_bmc = len(bmcs.statuses(connection, unprotected))
+    unprotected = bmc_queries.unprotected(connection, names)
+    with_bmc = len(bmc_queries.statuses(connection, unprotected))
     yield metrics.gauge(
         'doctor_unprotected_hosts',
         'Hosts that Doctor could not power off.',

@@ -5,10 +5,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from doctor.inspector.fault import Fault, Note
-from doctor.inspector.server_plan import Affected
+from doctor.inspector.faults.fault import Fault, Note
+from doctor.inspector.recovery.server_plan import Affected
 from doctor.inspector.tables import fault_servers, faults, tellings, timeline
-from doctor.inspector.told import Heard, Telling
+from doctor.inspector.telling.told import Heard, Telling
 from doctor.inventory.subjects import Scope
 
 FAULTS = sa.select(*(c for c in faults.c if c.name in Fault.__annotations__))

@@ -2,28 +2,28 @@
 
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Moves
+from doctor.drivers.nova.moves import Moves
 from doctor.drivers.session import open_session
 from doctor.inspector.actions.gate import Gate
-from doctor.inspector.addresses import AddressFinder
-from doctor.inspector.bmcs.checking import Checker
+from doctor.inspector.bmcs.checker import Checker
 from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.domains import service as domains
 from doctor.inspector.drills import Drills
 from doctor.inspector.evacuation.evacuator import Evacuator
 from doctor.inspector.evacuation.work import EvacuationWork
+from doctor.inspector.faults.reports import ReportHandler
+from doctor.inspector.faults.timekeeper import Timekeeper
 from doctor.inspector.fencing.work import FenceWork
-from doctor.inspector.hearing import Hearing
-from doctor.inspector.host_work import HostWork
 from doctor.inspector.links.service import Links
+from doctor.inspector.maps.addresses import AddressFinder
+from doctor.inspector.maps.tracker import Tracker
 from doctor.inspector.queries import OPEN_IDS
-from doctor.inspector.reconciler import Reconciler
-from doctor.inspector.scheduling import Scheduling
-from doctor.inspector.surveyor import Surveyor
-from doctor.inspector.suspensions import Suspensions
-from doctor.inspector.telling import Teller
-from doctor.inspector.timekeeper import Timekeeper
-from doctor.inspector.tracker import Tracker
+from doctor.inspector.recovery.disabling import Disabler
+from doctor.inspector.recovery.host_work import HostWork
+from doctor.inspector.recovery.reconciler import Reconciler
+from doctor.inspector.recovery.surveyor import Surveyor
+from doctor.inspector.silences.suspensions import Suspensions
+from doctor.inspector.telling.teller import Teller
 from doctor.inventory.server_map import ServerMap
 from doctor.messages import (
     INSPECTOR,
@@ -48,14 +48,14 @@ def parts(runtime: Runtime) -> list[Part]:
     teller = Teller(runtime, servers)
     tracker = Tracker(runtime, nova, servers, on_news=teller.relay)
     links = Links(runtime, session, servers)
-    scheduling = Scheduling(runtime, nova)
+    disabler = Disabler(runtime, nova)
 
     braking = runtime.lookout.loop(
         'braking', Gate(runtime).brake_if_due, _BRAKE_INTERVAL, OPEN_IDS
     )
 
     def wake(host: str, delay: float = 0) -> None:
-        for part in teller, links, scheduling, braking, evacuator:
+        for part in teller, links, disabler, braking, evacuator:
             part.wake(delay)
         for each in reconcilers:
             each.wake(host, delay)
@@ -75,11 +75,11 @@ def parts(runtime: Runtime) -> list[Part]:
         fences = FenceWork(runtime, nova, bmcs, wake)
         reconcilers += [Reconciler(runtime, 'fencing', fences, _PARALLEL_BMCS)]
 
-    hearing = Hearing(runtime, teller, links, wake)
+    reports = ReportHandler(runtime, teller, links, wake)
     inbox = runtime.inbox(INSPECTOR)
-    inbox.on(Reported, hearing.hear)
+    inbox.on(Reported, reports.handle)
     inbox.on(FaultChanged, lambda _, message: wake(message.host))
-    inbox.on(DrillReported, Drills(runtime.outbox, servers).hear)
+    inbox.on(DrillReported, Drills(runtime.outbox, servers).handle)
     suspensions = Suspensions(runtime.outbox)
     inbox.on(HostInMaintenance, suspensions.begin)
     inbox.on(HostMaintenanceOver, suspensions.end)
@@ -89,11 +89,11 @@ def parts(runtime: Runtime) -> list[Part]:
         links,
         inbox,
         teller,
-        Timekeeper(runtime, hearing, teller),
+        Timekeeper(runtime, reports, teller),
         braking,
         *reconcilers,
         evacuator,
-        scheduling,
+        disabler,
         *domains.parts(runtime, session),
         Checker(runtime, nova, bmcs),
         AddressFinder(runtime, session, bmcs),

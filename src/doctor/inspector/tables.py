@@ -14,9 +14,9 @@ from doctor.core.schema import (
     table,
     word_of,
 )
-from doctor.inspector.fault import Disabling, Fence, ForceDown, State
-from doctor.inspector.server_plan import Step
-from doctor.inspector.told import Said
+from doctor.inspector.faults.fault import Disabling, Fence, ForceDown, State
+from doctor.inspector.recovery.server_plan import Step
+from doctor.inspector.telling.told import Said
 from doctor.inventory.subjects import Rule, Scope, Subject
 
 # The columns are the fields of `Fault`, and four to find and lock it by.

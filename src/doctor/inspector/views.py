@@ -8,9 +8,9 @@ import pydantic
 from doctor.core.http import inputs
 from doctor.drivers.bmc import Power
 from doctor.inspector.evacuation.record import Stage
-from doctor.inspector.fault import State
+from doctor.inspector.faults.fault import State
 from doctor.inspector.links.views import AffectedPort
-from doctor.inspector.server_plan import Step
+from doctor.inspector.recovery.server_plan import Step
 from doctor.inventory.subjects import Response, Scope, Severity
 from doctor.notifier.queries import DeliveryView
 

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import NamedTuple
 
+from doctor.inventory.packed import Index, PackedRecords
 from doctor.inventory.ports import Network, Port, Uplinks, path_of
 from doctor.inventory.server_map import ServerMap
-from doctor.inventory.shelf import Index, Shelf
 
 _REMEMBERED_DELETIONS = 50_000
 _OWN = ('device_id', 'name', 'mac_address', 'host', 'revision', 'nic_mac')
@@ -36,7 +36,7 @@ class PortMap:
         self.uplinks: dict[str, Uplinks] = {}  # of the hosts that were read
         self._servers = servers
         self._lock = threading.RLock()
-        self._ports = Shelf()
+        self._ports = PackedRecords()
         self._by_host = Index()
         self._by_device = Index()
         self._parents: dict[str, str] = {}
@@ -120,13 +120,13 @@ class PortMap:
     def correct_all(self, snapshot: Iterable[Port]) -> set[str]:
         """Take Neutron's whole list, and return the ports that it lacks."""
         with self._lock:
-            self._ports.begin_roll_call()
+            self._ports.begin_snapshot()
         for port in snapshot:
             with self._lock:
-                self._ports.answer(port.id)
+                self._ports.mark_listed(port.id)
                 self.correct([port])
         with self._lock:
-            return self._ports.absent()
+            return self._ports.unlisted()
 
     def delete(self, port_id: str) -> None:
         with self._lock:

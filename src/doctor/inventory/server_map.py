@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from doctor.inventory.model import Server
-from doctor.inventory.shelf import Index, Shelf
+from doctor.inventory.packed import Index, PackedRecords
 
 _REMEMBERED_DELETIONS = 50_000
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -22,7 +22,7 @@ _TICK = timedelta(microseconds=1)
 class ServerMap:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._servers = Shelf()
+        self._servers = PackedRecords()
         self._by_host = Index()
         self._deleted: collections.OrderedDict[str, None] = (
             collections.OrderedDict()
@@ -93,10 +93,10 @@ class ServerMap:
         with self._snapshot() as heard:
             for server in snapshot:
                 with self._lock:
-                    self._servers.answer(server.id)
+                    self._servers.mark_listed(server.id)
                     self._correct_one(server, server.id in heard)
         with self._lock:
-            return self._servers.absent()
+            return self._servers.unlisted()
 
     @contextlib.contextmanager
     def saving(self, limit: int) -> Iterator[dict[str, Server | None]]:
@@ -120,7 +120,7 @@ class ServerMap:
         heard: set[str] = set()
         with self._lock:
             self._heard_during_snapshot = heard
-            self._servers.begin_roll_call()
+            self._servers.begin_snapshot()
         try:
             yield heard
         finally:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from doctor.core import clock
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Moves, Progress
-from doctor.drivers.room import Rooms
+from doctor.drivers.nova.moves import Moves, Progress
+from doctor.drivers.nova.rooms import Rooms
 from doctor.inventory.model import Server
 from doctor.inventory.room import AFFINITY, ANTI_AFFINITY
 from doctor.maintenance import agreement, move

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Final, NamedTuple
 
-from doctor.drivers.nova_moves import Kind, Migration, Progress
+from doctor.drivers.nova.moves import Kind, Migration, Progress
 from doctor.inventory.model import Server
 from doctor.maintenance.terms import Action
 

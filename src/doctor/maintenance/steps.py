@@ -10,8 +10,8 @@ from doctor.core import clock
 from doctor.drivers.errors import CloudError
 from doctor.drivers.keystone import Keystone
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Moves
-from doctor.drivers.room import Rooms
+from doctor.drivers.nova.moves import Moves
+from doctor.drivers.nova.rooms import Rooms
 from doctor.maintenance import agreement, course
 from doctor.maintenance.command import Command
 from doctor.maintenance.emptying import Emptying

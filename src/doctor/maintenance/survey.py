@@ -7,7 +7,7 @@ from datetime import timedelta
 from doctor.core import clock
 from doctor.drivers.keystone import Keystone
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Moves, Progress
+from doctor.drivers.nova.moves import Moves, Progress
 from doctor.maintenance import agreement
 from doctor.maintenance.ledger import GroupHeldError
 from doctor.maintenance.move import is_busy, may_stay

@@ -3,7 +3,7 @@
 import pytest
 
 from doctor.inspector.evacuation import store
-from doctor.inspector.fault import State
+from doctor.inspector.faults.fault import State
 from doctor.inspector.views import OperatorsWord
 from doctor.simulator import actions
 from tests.support.stepped import OPERATOR, Stepped
@@ -148,7 +148,7 @@ def test_a_call_that_nova_never_takes_is_given_up(rig, status):
     assert asked.count(cursed) == 8
     assert asked.index(other) <= 2
     run_until(rig, lambda: rig.cloud.server(cursed).vm_state == 'error')
-    rig.return_api.power_on(OPERATOR, HOST, WORD)
+    rig.recovery_api.power_on(OPERATOR, HOST, WORD)
 
 
 def test_confirm_asks_again_for_what_nova_never_took(rig):
@@ -185,7 +185,7 @@ def test_a_stop_that_nova_never_takes_is_given_up(rig):
     crash(rig)
     run_until_stage(rig, id, 'failed', seconds=20)
     assert len(stops) == 8
-    rig.return_api.power_on(OPERATOR, HOST, WORD)
+    rig.recovery_api.power_on(OPERATOR, HOST, WORD)
 
 
 def test_one_that_nova_cannot_show_holds_up_no_other(rig):

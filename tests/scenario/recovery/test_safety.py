@@ -13,7 +13,7 @@ import random
 import pytest
 
 from doctor.core.http.errors import ConflictError
-from doctor.inspector.fault import ForceDown, State
+from doctor.inspector.faults.fault import ForceDown, State
 from doctor.inspector.views import OperatorsWord
 from doctor.simulator.api.redfish import Bmcs
 from tests.support.stepped import OPERATOR, Stepped
@@ -201,7 +201,7 @@ class Story:
             return
         with contextlib.suppress(ConflictError):
             if fault.fenced_at:
-                self.rig.return_api.power_on(OPERATOR, host, WORD)
+                self.rig.recovery_api.power_on(OPERATOR, host, WORD)
             elif self.cloud.service(host).powered:
                 self.rig.faults_api.clear(OPERATOR, fault.id, WORD)
             else:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from doctor.drivers.neutron import parse_port
+from doctor.drivers.neutron.ports import parse_port
 from doctor.inventory.model import Flavor, Server
 from doctor.inventory.port_map import PortMap
 from doctor.inventory.ports import Network

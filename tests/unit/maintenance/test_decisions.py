@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from doctor.drivers.nova import ComputeService
-from doctor.drivers.nova_moves import Kind, Migration
+from doctor.drivers.nova.moves import Kind, Migration
 from doctor.inventory.model import Server
 from doctor.maintenance import course, move, window
 from doctor.maintenance.command import Result

@@ -13,10 +13,10 @@ from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
-from doctor.inspector import ledger
 from doctor.inspector.actions import brake, policy, store
 from doctor.inspector.actions.gate import Gate, naming
 from doctor.inspector.actions.tables import log
+from doctor.inspector.faults import store as fault_store
 from doctor.inspector.views import OperatorsWord, View
 
 
@@ -45,7 +45,7 @@ class ActionsApi:
     def __init__(self, runtime: Runtime) -> None:
         self._db = runtime.db
         self._outbox = runtime.outbox
-        self._faults = ledger.Ledger(runtime.outbox)
+        self._faults = fault_store.FaultStore(runtime.outbox)
         self._gate = Gate(runtime)
 
     def routes(self, keystone: Keystone) -> list[Route]:
@@ -89,7 +89,7 @@ class ActionsApi:
             if not (tally.is_over or store.read(tx.connection).braked_at):
                 return
             hosts = sorted(f.host for f in tally.down if brake.applies_to(f))
-            held = [f for host in hosts if (f := ledger.lock(tx, host))]
+            held = [f for host in hosts if (f := fault_store.lock(tx, host))]
             if not (store.lock(tx).braked_at or held):
                 return
             said = f'{caller.name} releases the brake: {body.why}'

@@ -9,7 +9,7 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Final, NamedTuple
 
-from doctor.inspector.fault import DOWN, Fault, State
+from doctor.inspector.faults.fault import DOWN, Fault, State
 
 PAUSED: Final = 'actions are paused; `doctor actions resume` ends that'
 BRAKED: Final = (

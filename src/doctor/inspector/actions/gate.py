@@ -9,7 +9,7 @@ from doctor.core.loop import OutageError
 from doctor.core.runtime import Runtime
 from doctor.inspector import queries
 from doctor.inspector.actions import brake, store
-from doctor.inspector.fault import Fault
+from doctor.inspector.faults.fault import Fault
 from doctor.inventory import queries as inventory
 
 DRY_RUN = '`[actions] dry_run` is on'

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from doctor.core.http.errors import UnavailableError
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
-from doctor.drivers.nova_aggregates import NovaAggregates
+from doctor.drivers.nova.aggregates import NovaAggregates
 from doctor.drivers.placement import Placement
 from doctor.drivers.session import CREDENTIALS, open_session
 from doctor.inspector.domains.lifecycle import Lifecycle

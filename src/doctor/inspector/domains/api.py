@@ -11,7 +11,7 @@ from doctor.core.http.errors import (
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.drivers.placement import Aggregates
-from doctor.inspector.domains import forms, lifecycle, policy, rules
+from doctor.inspector.domains import lifecycle, policy, rules, views
 from doctor.inspector.domains.access import Access
 from doctor.inspector.queries import open_faults
 from doctor.inventory import domains, queries
@@ -46,8 +46,8 @@ class DomainsApi:
         self._hosts = queries.HostDirectory()
 
     def list_domains(
-        self, caller: Caller, query: forms.DomainFilter
-    ) -> forms.DomainList:
+        self, caller: Caller, query: views.DomainFilter
+    ) -> views.DomainList:
         """List the fault domains by name."""
         caller.require(policy.READ)
         with self._db.read() as connection:
@@ -58,11 +58,11 @@ class DomainsApi:
                 after=query.marker,
                 limit=query.limit,
             )
-        return forms.DomainList(domains=self._views(found))
+        return views.DomainList(domains=self._views(found))
 
     def create(
-        self, caller: Caller, body: forms.NewDomain
-    ) -> forms.DomainView:
+        self, caller: Caller, body: views.NewDomain
+    ) -> views.DomainView:
         """Create a domain, or adopt an aggregate of Nova or Placement."""
         caller.require(policy.MANAGE)
         try:
@@ -70,7 +70,7 @@ class DomainsApi:
         except NotFoundError as error:
             raise BadRequestError(f'hosts: {error}') from None
 
-    def show(self, caller: Caller, domain: str) -> forms.DomainView:
+    def show(self, caller: Caller, domain: str) -> views.DomainView:
         """Show a domain, by name or id, with the hosts its fault covers."""
         caller.require(policy.READ)
         return self._views([self._domain(domain)])[0]
@@ -88,7 +88,7 @@ class DomainsApi:
 
     def add_host(
         self, caller: Caller, domain: str, host: str
-    ) -> forms.DomainView:
+    ) -> views.DomainView:
         """Put a host in a domain, whoever else is changing its provider."""
         caller.require(policy.MANAGE)
         rules.require_own(found := self._domain(domain))
@@ -100,7 +100,7 @@ class DomainsApi:
 
     def remove_host(
         self, caller: Caller, domain: str, host: str
-    ) -> forms.DomainView:
+    ) -> views.DomainView:
         """Take a host out of a domain."""
         caller.require(policy.MANAGE)
         rules.require_own(found := self._domain(domain))
@@ -109,7 +109,7 @@ class DomainsApi:
             membership.remove(membership.node_of(known), found)
         return self._views([found])[0]
 
-    def show_of_host(self, caller: Caller, host: str) -> forms.HostDomains:
+    def show_of_host(self, caller: Caller, host: str) -> views.HostDomains:
         """Read a host's domains from Placement, with their generation."""
         caller.require(policy.READ)
         known = self._host(host)
@@ -117,8 +117,8 @@ class DomainsApi:
             return self._named(membership.read(membership.node_of(known)))
 
     def replace_of_host(
-        self, caller: Caller, host: str, body: forms.HostDomains
-    ) -> forms.HostDomains:
+        self, caller: Caller, host: str, body: views.HostDomains
+    ) -> views.HostDomains:
         """Set all of a host's domains; 409 if the generation is stale."""
         caller.require(policy.MANAGE)
         known = self._host(host)
@@ -136,7 +136,7 @@ class DomainsApi:
             )
         return self._named(written)
 
-    def _create(self, body: forms.NewDomain) -> Domain:
+    def _create(self, body: views.NewDomain) -> Domain:
         name, kind = body.name, body.kind
         if body.aggregate is not None:
             with self._access.cloud() as cloud:
@@ -176,18 +176,18 @@ class DomainsApi:
             raise NotFoundError(f'Nova has no compute host called {text!r}')
         return found
 
-    def _views(self, found: Sequence[Domain]) -> list[forms.DomainView]:
+    def _views(self, found: Sequence[Domain]) -> list[views.DomainView]:
         with self._db.read() as connection:
             hosts = domains.members_of(connection, [d.id for d in found])
         return [
-            forms.DomainView(**d._asdict(), hosts=sorted(hosts[d.id]))
+            views.DomainView(**d._asdict(), hosts=sorted(hosts[d.id]))
             for d in found
         ]
 
-    def _named(self, aggregates: Aggregates) -> forms.HostDomains:
+    def _named(self, aggregates: Aggregates) -> views.HostDomains:
         with self._db.read() as connection:
             known = domains.listed(connection)
-        return forms.HostDomains(
+        return views.HostDomains(
             domains=[d.name for d in known if d.id in aggregates.ids],
             resource_provider_generation=aggregates.generation,
         )

@@ -14,9 +14,9 @@ from doctor.core.http.errors import (
     UnavailableError,
 )
 from doctor.drivers.errors import CloudError
-from doctor.drivers.nova_aggregates import NovaAggregate, NovaAggregates
+from doctor.drivers.nova.aggregates import NovaAggregate, NovaAggregates
 from doctor.drivers.placement import Placement
-from doctor.inspector.domains import forms, rules, store
+from doctor.inspector.domains import rules, store, views
 from doctor.inspector.domains.membership import Membership
 from doctor.inspector.domains.providers import HostsByProvider
 from doctor.inventory import domains, queries
@@ -123,7 +123,7 @@ def _adopted(
 ) -> Domain:
     now = clock.now()
     if in_nova:
-        name = name or inputs.parse(forms.Named, {'name': in_nova.name}).name
+        name = name or inputs.parse(views.Named, {'name': in_nova.name}).name
         return Domain(in_nova.uuid, name, kind, Source.NOVA, in_nova.id, now)
     if not (id := rules.as_uuid(text)):
         raise BadRequestError(

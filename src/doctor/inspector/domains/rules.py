@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Collection, Iterable, Set
 
 from doctor.core.http.errors import BadRequestError
-from doctor.drivers.nova_aggregates import NovaAggregate
+from doctor.drivers.nova.aggregates import NovaAggregate
 from doctor.inventory.domain_tables import Source
 from doctor.inventory.domains import Domain, name_key
 

@@ -11,14 +11,15 @@ from doctor.core import clock, liveness
 from doctor.core.leases import LeaseLostError
 from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime
-from doctor.inspector import ledger, queries
+from doctor.inspector import queries
 from doctor.inspector.actions.gate import Gate, HeldError
 from doctor.inspector.evacuation import plan, store
 from doctor.inspector.evacuation.journal import LEASE
 from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.work import DoubtError, EvacuationWork
-from doctor.inspector.fault import Fault, State
-from doctor.inspector.server_plan import TASKS_TO_RESPECT
+from doctor.inspector.faults import store as fault_store
+from doctor.inspector.faults.fault import Fault, State
+from doctor.inspector.recovery.server_plan import TASKS_TO_RESPECT
 from doctor.inventory.server_map import ServerMap
 
 _SPARE_THREADS = 4
@@ -153,7 +154,7 @@ class Evacuator:
         except DoubtError:
             rests = fault.id
             self._wake_host(fault.host)
-        except (ledger.FaultMovedOnError, HeldError, LeaseLostError):
+        except (fault_store.FaultMovedOnError, HeldError, LeaseLostError):
             pass  # the next round sees how things stand
         except Exception as error:
             what = f'Fault {fault.id}: the evacuation of {own.server_id}'

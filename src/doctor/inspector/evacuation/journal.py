@@ -6,15 +6,17 @@ from typing import Any
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.runtime import Runtime
-from doctor.inspector import ledger, notices, queries
+from doctor.inspector import queries
 from doctor.inspector.actions.gate import Gate
 from doctor.inspector.evacuation import store
-from doctor.inspector.evacuation.plan import Call, Move, tries_after
+from doctor.inspector.evacuation.plan import Call, Decision, tries_after
 from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.rules import ENDS_AS
-from doctor.inspector.fault import Fault, Note
-from doctor.inspector.herald import Herald
-from doctor.inspector.server_plan import Affected
+from doctor.inspector.faults import store as fault_store
+from doctor.inspector.faults.fault import Fault, Note
+from doctor.inspector.recovery.server_plan import Affected
+from doctor.inspector.telling import notices
+from doctor.inspector.telling.publisher import Publisher
 from doctor.messages import Notice, Notices
 
 LEASE = 'evacuation'
@@ -35,64 +37,68 @@ class Journal:
         fault: Fault,
         own: Evacuation,
         server: Affected,
-        move: Move,
+        decision: Decision,
         detail: str | None = None,
         **changes: Any,
     ) -> Evacuation:
         """`detail` is for administrators alone."""
-        reason = f'{move.reason}: {detail}' if detail else move.reason
+        reason = f'{decision.reason}: {detail}' if detail else decision.reason
         now = clock.now()
-        if move.call or (
-            move.stage is Stage.QUEUED and own.stage != move.stage
+        if decision.call or (
+            decision.stage is Stage.QUEUED and own.stage != decision.stage
         ):
             changes['since'] = now
-        changes['tries'] = tries_after(own, move)
-        new = replace(own, stage=move.stage, reason=reason, **changes)
-        note = Note(now, f'evacuation_{move.stage}', reason, own.server_id)
+        changes['tries'] = tries_after(own, decision)
+        new = replace(own, stage=decision.stage, reason=reason, **changes)
+        note = Note(now, f'evacuation_{decision.stage}', reason, own.server_id)
 
         def work(tx: Transaction) -> None:
-            is_open = self._lock(tx, fault, server, move)
+            is_open = self._lock(tx, fault, server, decision)
             if not store.swap(tx, own, new):
-                raise ledger.FaultMovedOnError(fault.id)
-            if move.step:
-                ledger.update_servers(
+                raise fault_store.FaultMovedOnError(fault.id)
+            if decision.step:
+                fault_store.update_servers(
                     tx,
                     fault,
                     [own.server_id],
-                    step=move.step,
-                    reason=move.reason,
+                    step=decision.step,
+                    reason=decision.reason,
                     earlier_state=new.was,
                 )
-            ledger.add_notes(tx, fault, [note])
-            if move.stage in _RESULTS:
-                self._tell_owner(tx, fault, server, new, move)
-            if move.stage in _NEED_A_PERSON:
+            fault_store.add_notes(tx, fault, [note])
+            if decision.stage in _RESULTS:
+                self._tell_owner(tx, fault, server, new, decision)
+            if decision.stage in _NEED_A_PERSON:
                 notices.tell_operators(tx, self._outbox, fault, note)
-            if move.stage is Stage.DONE and is_open:
+            if decision.stage is Stage.DONE and is_open:
                 self._release(tx, fault, own.server_id)
 
         self._db.write(work)
         return new
 
     def _lock(
-        self, tx: Transaction, fault: Fault, server: Affected, move: Move
+        self,
+        tx: Transaction,
+        fault: Fault,
+        server: Affected,
+        decision: Decision,
     ) -> bool:
         """Tell whether the fault is still open."""
-        current = ledger.lock(tx, fault.key)
+        current = fault_store.lock(tx, fault.key)
         self._leases.check(tx, LEASE)
-        if move.call is Call.EVACUATE:
-            current = ledger.require_unchanged(tx, fault)
+        if decision.call is Call.EVACUATE:
+            current = fault_store.require_unchanged(tx, fault)
             if current.fence.wanted == 'on':
-                raise ledger.FaultMovedOnError(fault.id)
+                raise fault_store.FaultMovedOnError(fault.id)
             self._gate.require_open(tx, current)
-        elif move.call:
+        elif decision.call:
             self._gate.require_open(tx)
-        if move.call is Call.EVACUATE or move.step:
+        if decision.call is Call.EVACUATE or decision.step:
             stored = queries.affected(
                 tx.connection, fault.id, server.server_id
             )
             if stored[server.server_id].step is not server.step:
-                raise ledger.FaultMovedOnError(fault.id)
+                raise fault_store.FaultMovedOnError(fault.id)
         return current is not None and current.id == fault.id
 
     def _tell_owner(
@@ -101,9 +107,9 @@ class Journal:
         fault: Fault,
         server: Affected,
         own: Evacuation,
-        move: Move,
+        decision: Decision,
     ) -> None:
-        done = move.stage is Stage.DONE
+        done = decision.stage is Stage.DONE
         notice = Notice(
             type=f'doctor.instance.{"" if done else "not_"}evacuated',
             project_id=server.project_id,
@@ -112,8 +118,8 @@ class Journal:
             traits={
                 'instance_id': server.server_id,
                 'display_name': server.name,
-                'result': move.stage.value,
-                'reason': move.reason,
+                'result': decision.stage.value,
+                'reason': decision.reason,
                 'old_state': own.was,
                 'state': ENDS_AS[own.was] if done else None,
             },
@@ -122,7 +128,7 @@ class Journal:
 
     def _release(self, tx: Transaction, fault: Fault, server_id: str) -> None:
         """The map alone would not end the failure of one that is stopped."""
-        herald = Herald(self._outbox, tx, fault)
-        if server_id in herald.heard.down.keys() - herald.heard.suspects:
-            herald.released({server_id: 'moved'})
-            ledger.add_notes(tx, fault, herald.notes)
+        publisher = Publisher(self._outbox, tx, fault)
+        if server_id in publisher.heard.down.keys() - publisher.heard.suspects:
+            publisher.released({server_id: 'moved'})
+            fault_store.add_notes(tx, fault, publisher.notes)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Final, NamedTuple
 
-from doctor.drivers.nova_moves import Guest, Kind, Migration, Progress
+from doctor.drivers.nova.moves import Guest, Kind, Migration, Progress
 from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.rules import ENDS_AS, NEED_RESET, Rules
-from doctor.inspector.server_plan import MOVES, TO_RESET, Step
+from doctor.inspector.recovery.server_plan import MOVES, TO_RESET, Step
 from doctor.inventory.model import Server
 
 
@@ -18,7 +18,7 @@ class Call(enum.Enum):
     STOP = enum.auto()
 
 
-class Move(NamedTuple):
+class Decision(NamedTuple):
     stage: Stage
     reason: str  # for its owner too, so it names no host
     step: Step | None = None  # where it leaves the server in its fault
@@ -35,12 +35,12 @@ class Situation:
 
 _MAX_TRIES: Final = 8
 
-ACCEPTED: Final = Move(Stage.ACCEPTED, 'Nova is rebuilding it')
-_DELETED: Final = Move(Stage.SKIPPED, 'it was deleted', Step.LEFT_ALONE)
-_MOVED: Final = Move(
+ACCEPTED: Final = Decision(Stage.ACCEPTED, 'Nova is rebuilding it')
+_DELETED: Final = Decision(Stage.SKIPPED, 'it was deleted', Step.LEFT_ALONE)
+_MOVED: Final = Decision(
     Stage.SKIPPED, 'somebody else has moved it', Step.LEFT_ALONE
 )
-_NOT_STOPPED: Final = Move(
+_NOT_STOPPED: Final = Decision(
     Stage.FAILED,
     'it runs on another host, and Nova would not stop it',
     Step.EVACUATED,
@@ -80,7 +80,7 @@ def start(
     migrations: Sequence[Migration],
     rules: Rules,
     situation: Situation,
-) -> Move:
+) -> Decision:
     """For one that is queued. `step` is where its reset stands."""
     if guest is None:
         return _DELETED
@@ -88,7 +88,7 @@ def start(
     if server.host != situation.host:
         return _MOVED
     if step in TO_RESET:
-        return Move(Stage.QUEUED, 'it must first be reset')
+        return Decision(Stage.QUEUED, 'it must first be reset')
     is_moving = (server.task or '').startswith(MOVES) or (
         # An evacuated server has no task for a moment before its host changes.
         migrations[:1]
@@ -98,7 +98,9 @@ def start(
     )
     if is_moving:
         if situation.now < own.since + situation.timeout:
-            return Move(Stage.QUEUED, 'it is in another move, which may fail')
+            return Decision(
+                Stage.QUEUED, 'it is in another move, which may fail'
+            )
         return left(step, 'it is in another move, which does not end')
     by_doctor = server.state == 'error' and step is Step.RESET
     if why := rules.obstacle(guest, own.was if by_doctor else server.state):
@@ -107,31 +109,31 @@ def start(
         reason = f'Nova has taken none of {own.tries} calls'
         return left(step, reason)._replace(stage=Stage.FAILED)
     if server.state not in NEED_RESET:
-        return Move(Stage.ASKED, 'asking Nova', call=Call.EVACUATE)
+        return Decision(Stage.ASKED, 'asking Nova', call=Call.EVACUATE)
     if step is Step.LEFT_ALONE:
         return left(step, f'it is {server.state}, and could not be reset')
-    return Move(Stage.QUEUED, 'it must first be reset', Step.DUE)
+    return Decision(Stage.QUEUED, 'it must first be reset', Step.DUE)
 
 
-def tries_after(own: Evacuation, move: Move) -> int:
-    if move.call is Call.STOP and own.stage is not Stage.STOPPING:
+def tries_after(own: Evacuation, decision: Decision) -> int:
+    if decision.call is Call.STOP and own.stage is not Stage.STOPPING:
         return 1
-    if (own.stage, move.stage) == (Stage.QUEUED, Stage.FAILED):
+    if (own.stage, decision.stage) == (Stage.QUEUED, Stage.FAILED):
         return 0  # as if Nova had never been asked
-    return own.tries + bool(move.call)
+    return own.tries + bool(decision.call)
 
 
-def left(step: Step, reason: str) -> Move:
+def left(step: Step, reason: str) -> Decision:
     """It stays, and is dealt with like the servers that are not opted in."""
     due = Step.DUE if step is Step.UNTOUCHED else None
-    return Move(Stage.SKIPPED, reason, due)
+    return Decision(Stage.SKIPPED, reason, due)
 
 
-def too_late(own: Evacuation, step: Step) -> Move:
+def too_late(own: Evacuation, step: Step) -> Decision:
     """For one that is still queued when its fault is ending."""
     stranded = step is Step.UNTOUCHED and own.was == 'active'
     reason = 'the fault ended before its turn'
-    return Move(Stage.SKIPPED, reason, Step.STRANDED if stranded else None)
+    return Decision(Stage.SKIPPED, reason, Step.STRANDED if stranded else None)
 
 
 def follow(
@@ -140,7 +142,7 @@ def follow(
     migrations: Sequence[Migration],
     server: Server | None,
     situation: Situation,
-) -> Move | None:
+) -> Decision | None:
     """None is to look again. `server` was read after `migrations`."""
     if server is None:
         return _DELETED
@@ -155,7 +157,7 @@ def follow(
     if record is None:
         has_begun = (server.task or '').startswith('rebuild')
         if own.stage is Stage.ASKED and not (may_land or has_begun):
-            return Move(Stage.QUEUED, 'Nova shows no trace of the call')
+            return Decision(Stage.QUEUED, 'Nova shows no trace of the call')
     elif not server.task and (
         end := _ended(own, step, record, server, situation)
     ):
@@ -170,11 +172,13 @@ def follow(
     return None
 
 
-def overdue(own: Evacuation, situation: Situation) -> Move | None:
+def overdue(own: Evacuation, situation: Situation) -> Decision | None:
     is_late = situation.now > own.since + situation.timeout
     if is_late and own.stage is not Stage.OVERDUE:
         seconds = situation.timeout.total_seconds()
-        return Move(Stage.OVERDUE, f'Nova has not finished in {seconds:g} s')
+        return Decision(
+            Stage.OVERDUE, f'Nova has not finished in {seconds:g} s'
+        )
     return None
 
 
@@ -191,10 +195,10 @@ def record_of(
     return next(new, None)
 
 
-def done(own: Evacuation) -> Move:
+def done(own: Evacuation) -> Decision:
     runs = ENDS_AS[own.was] == 'active'
     reason = 'it runs' if runs else f'it was {own.was}, so it is stopped'
-    return Move(Stage.DONE, f'{reason} on another host', Step.EVACUATED)
+    return Decision(Stage.DONE, f'{reason} on another host', Step.EVACUATED)
 
 
 def _ended(
@@ -203,7 +207,7 @@ def _ended(
     record: Migration,
     server: Server,
     situation: Situation,
-) -> Move | None:
+) -> Decision | None:
     if record.progress is Progress.RUNNING:
         return None
     if record.progress is Progress.FAILED or server.state == 'error':
@@ -217,14 +221,14 @@ def _ended(
     return done(own)
 
 
-def _stopping(own: Evacuation) -> Move:
-    return Move(Stage.STOPPING, f'it was {own.was}', call=Call.STOP)
+def _stopping(own: Evacuation) -> Decision:
+    return Decision(Stage.STOPPING, f'it was {own.was}', call=Call.STOP)
 
 
-def _failed(server: Server, situation: Situation) -> Move:
+def _failed(server: Server, situation: Situation) -> Decision:
     if server.host != situation.host:
-        return Move(Stage.FAILED, 'Nova could not rebuild it', Step.FAILED)
+        return Decision(Stage.FAILED, 'Nova could not rebuild it', Step.FAILED)
     # Doctor's call has put it in error, so Doctor revives it.
     step = Step.RESET if server.state == 'error' else Step.DUE
     reason = 'Nova could not rebuild it, so it waits for its host'
-    return Move(Stage.FAILED, reason, step)
+    return Decision(Stage.FAILED, reason, step)

@@ -12,8 +12,8 @@ from oslo_config import cfg
 from oslo_utils import strutils
 
 from doctor.core.config import ConfigError
-from doctor.drivers.nova_moves import Guest
-from doctor.inspector.server_plan import TASKS_TO_RESPECT
+from doctor.drivers.nova.moves import Guest
+from doctor.inspector.recovery.server_plan import TASKS_TO_RESPECT
 
 # Nova evacuates these only from error, and they then start.
 NEED_RESET: Final = ('paused', 'rescued')

@@ -8,17 +8,19 @@ from doctor.core.runtime import Runtime
 from doctor.drivers.bmc import Power
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.nova import Nova
-from doctor.drivers.nova_moves import Moves
-from doctor.inspector import proof, queries, service_record
+from doctor.drivers.nova.moves import Moves
+from doctor.inspector import queries
 from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.evacuation import plan
 from doctor.inspector.evacuation.journal import Journal
-from doctor.inspector.evacuation.plan import Call, Move, Situation
+from doctor.inspector.evacuation.plan import Call, Decision, Situation
 from doctor.inspector.evacuation.record import Evacuation, Stage
 from doctor.inspector.evacuation.rules import Rules
-from doctor.inspector.fault import Fault, State
+from doctor.inspector.faults import proof
+from doctor.inspector.faults.fault import Fault, State
 from doctor.inspector.fencing.work import look
-from doctor.inspector.server_plan import Affected
+from doctor.inspector.recovery import service_record
+from doctor.inspector.recovery.server_plan import Affected
 from doctor.inventory.server_map import ServerMap
 
 # Other refusals are about Doctor's account or rate, and may be mended.
@@ -57,7 +59,7 @@ class EvacuationWork:
 
     def start(self, fault: Fault, own: Evacuation) -> bool:
         if doubt := self._last_look(fault):
-            self._move(fault, own, Move(Stage.QUEUED, 'waits'), doubt)
+            self._record(fault, own, Decision(Stage.QUEUED, 'waits'), doubt)
             raise DoubtError
         return self.review(fault, own, may_start=True)
 
@@ -70,7 +72,7 @@ class EvacuationWork:
             self._servers.update(guest.server)
         else:
             self._servers.delete(own.server_id)
-        move = plan.start(
+        decision = plan.start(
             own,
             affected.step,
             guest,
@@ -78,15 +80,15 @@ class EvacuationWork:
             self._rules,
             self._situation(fault),
         )
-        if move.call is None:
-            return self._move(fault, own, move, affected=affected)
+        if decision.call is None:
+            return self._record(fault, own, decision, affected=affected)
         if may_start and guest:
             state = guest.server.state
             asked = self._journal.record(
                 fault,
                 own,
                 affected,
-                move,
+                decision,
                 was=own.was if state == 'error' else state,
                 earlier_migrations=[each.id for each in migrations],
             )
@@ -95,8 +97,8 @@ class EvacuationWork:
 
     def drop(self, fault: Fault, own: Evacuation) -> bool:
         affected = self._affected(own)
-        move = plan.too_late(own, affected.step)
-        return self._move(fault, own, move, affected=affected)
+        decision = plan.too_late(own, affected.step)
+        return self._record(fault, own, decision, affected=affected)
 
     def follow(self, fault: Fault, own: Evacuation) -> bool:
         try:
@@ -105,26 +107,26 @@ class EvacuationWork:
         except CloudError as error:
             late = plan.overdue(own, self._situation(fault))
             if late and own.stage is Stage.ACCEPTED:
-                return self._move(fault, own, late, str(error))
+                return self._record(fault, own, late, str(error))
             raise
         affected = self._affected(own)
-        move = plan.follow(
+        decision = plan.follow(
             own, affected.step, migrations, server, self._situation(fault)
         )
-        if move is None:
+        if decision is None:
             return False
         detail, host = None, server.host if server else None
         if server:
             self._servers.update(server)
-        if move.stage is Stage.FAILED:
+        if decision.stage is Stage.FAILED:
             detail = self._moves.why_failed(own.server_id)
-        elif move.stage is Stage.DONE:
+        elif decision.stage is Stage.DONE:
             detail = host
         destination = None if host == fault.host else host
         own = self._journal.record(
-            fault, own, affected, move, detail, destination=destination
+            fault, own, affected, decision, detail, destination=destination
         )
-        if move.call is Call.STOP:
+        if decision.call is Call.STOP:
             self._stop(fault, own)
         return True
 
@@ -160,11 +162,13 @@ class EvacuationWork:
         except RefusedError as error:
             if error.status in _ABOUT_THE_SERVER:
                 refused = plan.left(affected.step, 'Nova refuses to')
-                self._move(fault, own, refused, str(error))
+                self._record(fault, own, refused, str(error))
                 return
-            self._move(fault, own, Move(Stage.QUEUED, 'waits'), str(error))
+            self._record(
+                fault, own, Decision(Stage.QUEUED, 'waits'), str(error)
+            )
             raise
-        self._move(fault, own, plan.ACCEPTED)
+        self._record(fault, own, plan.ACCEPTED)
 
     def _stop(self, fault: Fault, own: Evacuation) -> None:
         try:
@@ -173,21 +177,24 @@ class EvacuationWork:
             if error.status not in _ABOUT_THE_SERVER:
                 raise
         else:
-            self._move(fault, own, plan.done(own), own.destination)
+            self._record(fault, own, plan.done(own), own.destination)
 
-    def _move(
+    def _record(
         self,
         fault: Fault,
         own: Evacuation,
-        move: Move,
+        decision: Decision,
         detail: str | None = None,
         affected: Affected | None = None,
     ) -> bool:
-        reason = f'{move.reason}: {detail}' if detail else move.reason
-        if move.step or (move.stage, reason) != (own.stage, own.reason):
+        reason = f'{decision.reason}: {detail}' if detail else decision.reason
+        if decision.step or (decision.stage, reason) != (
+            own.stage,
+            own.reason,
+        ):
             affected = affected or self._affected(own)
-            self._journal.record(fault, own, affected, move, detail)
-        return move.stage is not own.stage
+            self._journal.record(fault, own, affected, decision, detail)
+        return decision.stage is not own.stage
 
     def _affected(self, own: Evacuation) -> Affected:
         with self._runtime.db.read() as connection:

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from doctor.drivers.nova import ComputeService
-from doctor.inspector import service_record
-from doctor.inspector.fault import Fault
+from doctor.inspector.faults.fault import Fault
+from doctor.inspector.recovery import service_record
 
 # One lost heartbeat must not end a veto.
 _VETO_INTERVALS = 3

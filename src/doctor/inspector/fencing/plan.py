@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from doctor.drivers.bmc import Power
-from doctor.inspector import proof
-from doctor.inspector.fault import Fault, Fence, State
+from doctor.inspector.faults import proof
+from doctor.inspector.faults.fault import Fault, Fence, State
 from doctor.inspector.fencing import case as cases
 from doctor.inspector.fencing.case import Case, Rules
 
@@ -18,7 +18,7 @@ BY_BMC = 'its BMC'
 FENCE_FAILED, POWER_ON_FAILED = 'fence_failed', 'power_on_failed'
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     at: datetime  # when the BMC was asked
     call_lifetime: timedelta
     power: Power = Power.UNKNOWN
@@ -26,7 +26,7 @@ class Sighting(NamedTuple):
     mismatch: str | None = None  # why it may be another machine's
 
 
-class Turn(NamedTuple):
+class Decision(NamedTuple):
     fault: Fault
     command: Power | None = None  # to be sent once `fault` is committed
 
@@ -44,10 +44,10 @@ def may_cut(fault: Fault) -> bool:
 
 
 def step(
-    fault: Fault, seen: Sighting, case: Case, rules: Rules, now: datetime
-) -> Turn:
+    fault: Fault, seen: Observation, case: Case, rules: Rules, now: datetime
+) -> Decision:
     if not is_watched(fault):
-        return Turn(fault)
+        return Decision(fault)
     fault = fault.with_fence(silent=bool(seen.silence))
     if seen.power is Power.OFF and not seen.mismatch:
         fault = _read_off(fault, seen.at, rules, now)
@@ -56,7 +56,7 @@ def step(
     if fault.fence.wanted == 'on':
         return _power_on(fault, seen, rules, now)
     if not may_cut(fault):
-        return Turn(_without_case(fault, seen, rules, now))
+        return Decision(_without_case(fault, seen, rules, now))
     return _power_off(fault, seen, case, rules, now)
 
 
@@ -106,8 +106,8 @@ def _read_on(fault: Fault, at: datetime, now: datetime) -> Fault:
 
 
 def _power_off(
-    fault: Fault, seen: Sighting, case: Case, rules: Rules, now: datetime
-) -> Turn:
+    fault: Fault, seen: Observation, case: Case, rules: Rules, now: datetime
+) -> Decision:
     if seen.mismatch:
         fault = _without_case(fault, seen, rules, now)
         return _refusing(fault, seen.mismatch, now, FENCE_FAILED)
@@ -116,21 +116,21 @@ def _power_off(
         fault = _without_case(fault, seen, rules, now)
     if fault.fence.read_off and seen.power is Power.OFF:
         waits = 'its BMC reads off, but it must first miss a heartbeat'
-        return Turn(_saying(fault, waits, now))
+        return Decision(_saying(fault, waits, now))
     if why := cases.objection(fault, case, rules, now):
         return _refusing(_without_case(fault, seen, rules, now), why, now)
     fence = fault.fence
     if fence.given_up or (fence.would_cut and rules.dry_run):
-        return Turn(fault)
+        return Decision(fault)
     fault = fault.with_fence(corroborated_at=fence.corroborated_at or now)
     if why := cases.wait(fault, case, rules, now):
         fault = fault.with_fence(begun_at=None) if case.hold else fault
-        return Turn(_saying(fault, f'awaits a fence: {why}', now))
+        return Decision(_saying(fault, f'awaits a fence: {why}', now))
     by = ', '.join(sorted(case.witnesses))
     if rules.dry_run:
         why = f'dry run: it would be powered off, by the word of {by}'
         fault = _saying(fault, why, now, 'would_power_off')
-        return Turn(fault.with_fence(would_cut=True))
+        return Decision(fault.with_fence(would_cut=True))
     if fence.begun_at is None:
         why = f'powering it off, by the word of {by}'
         fault = _saying(fault, why, now, 'powering_off')
@@ -141,39 +141,39 @@ def _power_off(
             'it off some other way, and run `doctor fault confirm`'
         )
         fault = _saying(fault, why, now, FENCE_FAILED)
-        return Turn(fault.with_fence(wanted=None, given_up=True))
+        return Decision(fault.with_fence(wanted=None, given_up=True))
     return _commanding(fault, Power.OFF, seen, rules, now)
 
 
 def _power_on(
-    fault: Fault, seen: Sighting, rules: Rules, now: datetime
-) -> Turn:
+    fault: Fault, seen: Observation, rules: Rules, now: datetime
+) -> Decision:
     fence = fault.fence
     assert fence.begun_at is not None
     is_late = now > fence.begun_at + rules.deadline
     if not (is_late or seen.mismatch or rules.dry_run):
         return _commanding(fault, Power.ON, seen, rules, now)
     if _is_under_way(fence, seen, rules, now):
-        return Turn(fault)  # until then, "off" would be no proof
+        return Decision(fault)  # until then, "off" would be no proof
     trouble = 'this is a dry run' if rules.dry_run else seen.mismatch
     why = f'it cannot be powered on: {trouble or _trouble(fault, seen, rules)}'
     fault = _saying(fault, why, now, POWER_ON_FAILED)
-    return Turn(replace(fault, fence=Fence(silent=fence.silent)))
+    return Decision(replace(fault, fence=Fence(silent=fence.silent)))
 
 
 def _commanding(
-    fault: Fault, power: Power, seen: Sighting, rules: Rules, now: datetime
-) -> Turn:
+    fault: Fault, power: Power, seen: Observation, rules: Rules, now: datetime
+) -> Decision:
     """Only a BMC that has just shown whose it is gets a command."""
     last = fault.fence.commanded_at
     if seen.silence or (last and now < last + rules.retry_interval):
-        return Turn(fault)
+        return Decision(fault)
     fault = fault.noting(now, 'power_command', f'asking its BMC for {power}')
-    return Turn(fault.with_fence(commanded_at=now, refusal=None), power)
+    return Decision(fault.with_fence(commanded_at=now, refusal=None), power)
 
 
 def _without_case(
-    fault: Fault, seen: Sighting, rules: Rules, now: datetime
+    fault: Fault, seen: Observation, rules: Rules, now: datetime
 ) -> Fault:
     """Start afresh next time, but watch for a command that is on its way."""
     fault = fault.with_fence(
@@ -185,13 +185,13 @@ def _without_case(
 
 
 def _is_under_way(
-    fence: Fence, seen: Sighting, rules: Rules, now: datetime
+    fence: Fence, seen: Observation, rules: Rules, now: datetime
 ) -> bool:
     patience = seen.call_lifetime + rules.retry_interval
     return bool(fence.commanded_at and now < fence.commanded_at + patience)
 
 
-def _trouble(fault: Fault, seen: Sighting, rules: Rules) -> str:
+def _trouble(fault: Fault, seen: Observation, rules: Rules) -> str:
     cause = seen.silence or fault.fence.refusal or f'it reads {seen.power}'
     seconds = rules.deadline.total_seconds()
     return f'its BMC was tried for {seconds:g} s ({cause})'
@@ -199,8 +199,8 @@ def _trouble(fault: Fault, seen: Sighting, rules: Rules) -> str:
 
 def _refusing(
     fault: Fault, why: str, now: datetime, step: str = 'fence_held'
-) -> Turn:
-    return Turn(_saying(fault, f'not powered off: {why}', now, step))
+) -> Decision:
+    return Decision(_saying(fault, f'not powered off: {why}', now, step))
 
 
 def _saying(

@@ -5,8 +5,8 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from doctor.inspector import folding, testimony
-from doctor.inspector.fault import Fault
+from doctor.inspector.faults import folding, testimony
+from doctor.inspector.faults.fault import Fault
 from doctor.messages import PROBE
 
 # All replicas probe in one way, so they can all be wrong in one way.

@@ -12,30 +12,33 @@ from doctor.core.runtime import Runtime
 from doctor.drivers.bmc import Bmc, BmcError, Power
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import ComputeService, Nova
-from doctor.inspector import folding, ledger, notices, queries
+from doctor.inspector import queries
 from doctor.inspector.actions.gate import Gate
-from doctor.inspector.bmcs import queries as enrolment
+from doctor.inspector.bmcs import queries as bmc_queries
 from doctor.inspector.bmcs.registry import Bmcs
-from doctor.inspector.fault import Fault, State
+from doctor.inspector.faults import folding
+from doctor.inspector.faults import store as fault_store
+from doctor.inspector.faults.fault import Fault, State
 from doctor.inspector.fencing import plan, witnesses
 from doctor.inspector.fencing.case import Case, Rules
-from doctor.inspector.fencing.plan import Sighting
-from doctor.inspector.server_work import lease_name
+from doctor.inspector.fencing.plan import Observation
+from doctor.inspector.recovery.server_work import lease_name
+from doctor.inspector.telling import notices
 from doctor.monitor import queries as monitor
 
 _AFTER_A_COMMAND = 0.2  # seconds between readings
 _IDLE_FACTOR = 5  # a host may stay dead for months
 
 
-def look(runtime: Runtime, bmc: Bmc, host: str) -> Sighting:
-    seen = Sighting(clock.now(), bmc.call_lifetime)
+def look(runtime: Runtime, bmc: Bmc, host: str) -> Observation:
+    seen = Observation(clock.now(), bmc.call_lifetime)
     try:
         reading = bmc.read()
     except BmcError as error:
         return seen._replace(silence=str(error))
     with runtime.db.read() as connection:
-        status = enrolment.status(connection, host)
-    mismatch = enrolment.mismatch(status, reading)
+        status = bmc_queries.status(connection, host)
+    mismatch = bmc_queries.mismatch(status, reading)
     return seen._replace(power=reading.power, mismatch=mismatch)
 
 
@@ -50,7 +53,7 @@ class FenceWork:
         self._runtime = runtime
         self._db = runtime.db
         self._leases = runtime.leases
-        self._faults = ledger.Ledger(runtime.outbox)
+        self._faults = fault_store.FaultStore(runtime.outbox)
         self._gate = Gate(runtime)
         self._nova = nova
         self._bmcs = bmcs
@@ -71,7 +74,7 @@ class FenceWork:
             return None
         try:
             return self._delay(self._advance(fault, bmc))
-        except ledger.FaultMovedOnError:
+        except fault_store.FaultMovedOnError:
             return 0
 
     def _advance(self, fault: Fault, bmc: Bmc) -> Fault:
@@ -81,12 +84,12 @@ class FenceWork:
         if draft == (fault, None):
             return fault
         service, doubt = self._last_look(draft.fault)
-        turn = self._db.write(
+        decision = self._db.write(
             lambda tx: self._commit(tx, fault, seen, service, doubt)
         )
-        if turn.command:
-            self._send(turn.fault, bmc, turn.command)
-        return turn.fault
+        if decision.command:
+            self._send(decision.fault, bmc, decision.command)
+        return decision.fault
 
     def _last_look(self, fault: Fault) -> tuple[ComputeService | None, str]:
         """Nova's record of this moment, or else why there is none."""
@@ -102,10 +105,10 @@ class FenceWork:
         self,
         connection: sa.Connection,
         fault: Fault,
-        seen: Sighting,
+        seen: Observation,
         service: ComputeService | None = None,
         doubt: str | None = None,
-    ) -> plan.Turn:
+    ) -> plan.Decision:
         case = Case({})
         if plan.may_cut(fault):
             hold = self._gate.why_held(connection, fault)
@@ -121,12 +124,12 @@ class FenceWork:
         self,
         tx: Transaction,
         earlier: Fault,
-        seen: Sighting,
+        seen: Observation,
         service: ComputeService | None,
         doubt: str,
-    ) -> plan.Turn:
+    ) -> plan.Decision:
         """Decide again on what holds now, with the fault locked."""
-        fault = ledger.require_unchanged(tx, earlier)
+        fault = fault_store.require_unchanged(tx, earlier)
         self._leases.check(tx, lease_name(fault.host))
         changed, command = self._decide(
             tx.connection, fault, seen, service, doubt
@@ -139,7 +142,7 @@ class FenceWork:
         if changed.state is not fault.state or changed.fence.would_cut:
             tx.after_commit(lambda: self._wake(fault.host))
         changed = folding.alone_if_worse(fault, changed, None)
-        return plan.Turn(self._faults.save(tx, changed), command)
+        return plan.Decision(self._faults.save(tx, changed), command)
 
     def _send(self, fault: Fault, bmc: Bmc, power: Power) -> None:
         try:

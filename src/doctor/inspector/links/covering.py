@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from doctor.inspector import told
-from doctor.inspector.fault import Fault
+from doctor.inspector.faults.fault import Fault
 from doctor.inspector.links.cuts import Level, level_of
+from doctor.inspector.telling import told
 from doctor.inventory.port_map import Placed, PortMap
 from doctor.messages import NamedPort, PortOutcome
 

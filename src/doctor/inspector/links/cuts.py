@@ -4,7 +4,7 @@ import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from doctor.inspector.fault import Fault, State
+from doctor.inspector.faults.fault import Fault, State
 from doctor.inspector.links.wiring import HostWiring
 from doctor.inventory.port_map import Placed
 from doctor.inventory.ports import Uplinks, plain_mac

@@ -34,14 +34,14 @@ class Mark:
     fault_id: str | None = None
 
 
-class Move(NamedTuple):
+class Decision(NamedTuple):
     state: State
     reason: str
     write: DataPlaneStatus | None = None
 
 
-MARKED = Move(State.MARKED, 'data_plane_status is DOWN')
-RESTORED = Move(State.RESTORED, 'data_plane_status is ACTIVE again')
+MARKED = Decision(State.MARKED, 'data_plane_status is DOWN')
+RESTORED = Decision(State.RESTORED, 'data_plane_status is ACTIVE again')
 
 
 def is_due(
@@ -71,11 +71,11 @@ def decide(
     obstacle: str,
     now: datetime,
     call_lifetime: timedelta,
-) -> Move | None:
+) -> Decision | None:
     """None is to wait. `obstacle` says why no port may be marked."""
     ours = mark is not None and mark.state in OURS
     if port is None:
-        return Move(State.LEFT, 'deleted')
+        return Decision(State.LEFT, 'deleted')
     is_down = port.data_plane_status == 'DOWN'
     if mark and mark.state in INTENTS:
         # A write names a revision, so it can land only while that stands.
@@ -88,14 +88,16 @@ def decide(
             return None
     if not covered:
         if is_down and ours:
-            return Move(State.RESTORING, 'no longer cut off', 'ACTIVE')
+            return Decision(State.RESTORING, 'no longer cut off', 'ACTIVE')
         if mark and mark.state is State.RESTORING:
             return RESTORED
-        return Move(State.RESTORED, 'not DOWN, so nothing is undone')
+        return Decision(State.RESTORED, 'not DOWN, so nothing is undone')
     if is_down:
-        return MARKED if ours else Move(State.LEFT, 'DOWN before the fault')
+        return (
+            MARKED if ours else Decision(State.LEFT, 'DOWN before the fault')
+        )
     if mark and mark.state is State.MARKED:
-        return Move(State.LEFT, 'set ACTIVE by somebody else')
+        return Decision(State.LEFT, 'set ACTIVE by somebody else')
     if obstacle:
-        return Move(State.LEFT, f'nothing is set, as {obstacle}')
-    return Move(State.MARKING, 'cut off', 'DOWN')
+        return Decision(State.LEFT, f'nothing is set, as {obstacle}')
+    return Decision(State.MARKING, 'cut off', 'DOWN')

@@ -6,13 +6,13 @@ from keystoneauth1.session import Session
 
 from doctor.core.database import Transaction
 from doctor.core.runtime import Part, Runtime
-from doctor.drivers.neutron_topology import NeutronTopology
-from doctor.inspector.fault import Fault
-from doctor.inspector.links.checking import Checker
-from doctor.inspector.links.marking import Marker
+from doctor.drivers.neutron.topology import NeutronTopology
+from doctor.inspector.faults.fault import Fault
+from doctor.inspector.links.checker import Checker
+from doctor.inspector.links.finder import Finder
+from doctor.inspector.links.marker import Marker
 from doctor.inspector.links.queries import OPEN_COVERS
-from doctor.inspector.links.reaching import Finder
-from doctor.inspector.links.telling import Teller
+from doctor.inspector.links.teller import Teller
 from doctor.inspector.links.tracker import Tracker
 from doctor.inspector.links.wiring import Wiring
 from doctor.inspector.queries import OPEN_IDS

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from doctor.core import clock
 from doctor.core.database import Transaction, in_chunks
-from doctor.inspector import ledger, queries
-from doctor.inspector.fault import Note
+from doctor.inspector import queries
+from doctor.inspector.faults import store as fault_store
+from doctor.inspector.faults.fault import Note
 from doctor.inspector.links.covering import Cover
 from doctor.inspector.links.mark_plan import Mark
 from doctor.inspector.links.tables import covers, marks
@@ -46,7 +47,7 @@ def put_mark(tx: Transaction, mark: Mark) -> None:
 def note(tx: Transaction, fault_id: str, step: str, detail: str) -> None:
     """The fault may be over: its ports are restored afterwards."""
     if fault := queries.fault(tx.connection, fault_id):
-        ledger.add_notes(tx, fault, [Note(clock.now(), step, detail)])
+        fault_store.add_notes(tx, fault, [Note(clock.now(), step, detail)])
 
 
 def note_trouble(tx: Transaction, fault_id: str, problem: str) -> None:

@@ -9,9 +9,9 @@ from doctor.core.runtime import Runtime
 from doctor.core.transport import Notification
 from doctor.drivers import notifications
 from doctor.drivers.errors import CloudError
-from doctor.drivers.neutron import parse_port
-from doctor.drivers.neutron_topology import NeutronTopology
-from doctor.inspector.map_metrics import MapMetrics
+from doctor.drivers.neutron.ports import parse_port
+from doctor.drivers.neutron.topology import NeutronTopology
+from doctor.inspector.maps.metrics import MapMetrics
 from doctor.inventory import queries as inventory
 from doctor.inventory.port_map import PortMap
 from doctor.inventory.ports import Port, Uplinks

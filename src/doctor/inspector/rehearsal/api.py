@@ -16,7 +16,7 @@ from doctor.drivers.errors import CloudError
 from doctor.drivers.session import CREDENTIALS, open_session
 from doctor.inspector import naming
 from doctor.inspector.domains.rules import as_uuid
-from doctor.inspector.rehearsal import forms, policy
+from doctor.inspector.rehearsal import policy, views
 from doctor.inspector.rehearsal.rehearser import Rehearser
 from doctor.inventory import domains
 from doctor.inventory import queries as inventory
@@ -41,7 +41,7 @@ class RehearsalApi:
             Route('GET', '/v1/rehearsal', self.rehearse, keystone.identify)
         ]
 
-    def rehearse(self, caller: Caller, query: forms.Target) -> forms.Rehearsal:
+    def rehearse(self, caller: Caller, query: views.Target) -> views.Rehearsal:
         """Say what the failure of a host or a domain would bring."""
         caller.require(policy.REHEARSE)
         with self._db.read() as connection:
@@ -67,8 +67,8 @@ class RehearsalApi:
             self._slots.release()
 
     def _find(
-        self, connection: sa.Connection, target: forms.Target
-    ) -> tuple[forms.Kind, str, list[str]]:
+        self, connection: sa.Connection, target: views.Target
+    ) -> tuple[views.Kind, str, list[str]]:
         text, host, domain = target.name, None, None
         if target.scope != 'domain':
             name = naming.resolve(connection, self._hosts, text)

@@ -7,26 +7,26 @@ from keystoneauth1.session import Session
 
 from doctor.core import clock
 from doctor.core.runtime import Runtime
-from doctor.drivers.nova_moves import Guest, Moves
-from doctor.drivers.room import Rooms
-from doctor.inspector import survey
+from doctor.drivers.nova.moves import Guest, Moves
+from doctor.drivers.nova.rooms import Rooms
 from doctor.inspector.actions.gate import Gate
 from doctor.inspector.evacuation.rules import Rules
-from doctor.inspector.rehearsal import forms, telling
+from doctor.inspector.recovery import survey
+from doctor.inspector.recovery.server_plan import may_be_running
 from doctor.inspector.rehearsal import scene as scenes
+from doctor.inspector.rehearsal import telling, views
 from doctor.inspector.rehearsal.scene import Scene
-from doctor.inspector.server_plan import may_be_running
 from doctor.inventory import queries as inventory
 from doctor.notifier import queries as notifier
 
 _PARALLEL_LISTS = 8
 # By the step that a dry run records.
-_OUTCOMES: dict[str, forms.Outcome] = {
+_OUTCOMES: dict[str, views.Outcome] = {
     'would_evacuate': 'evacuated',
     'would_reset': 'reset',
     'would_leave': 'left_alone',
 }
-_NO_ROOM: tuple[forms.Outcome, str] = (
+_NO_ROOM: tuple[views.Outcome, str] = (
     'no_room',
     'no other host has room for it, or its server group allows none',
 )
@@ -41,8 +41,8 @@ class Rehearser:
         self._rooms = Rooms(session, runtime.conf)
 
     def rehearse(
-        self, scope: forms.Kind, name: str, hosts: list[str]
-    ) -> forms.Rehearsal:
+        self, scope: views.Kind, name: str, hosts: list[str]
+    ) -> views.Rehearsal:
         domain = name if scope == 'domain' else None
         with self._db.read() as connection:
             scene = scenes.of(
@@ -58,7 +58,7 @@ class Rehearser:
         alarm_ids = telling.alarms_by_server(fired)
         fenced = {each.host for each in scene.hosts if each.fenced}
         servers = [
-            forms.RehearsedServer(
+            views.RehearsedServer(
                 server_id=id,
                 name=(server := guests[id].server).name,
                 project_id=server.project_id,
@@ -72,7 +72,7 @@ class Rehearser:
             )
             for id, (outcome, reason) in self._fates(scene, guests).items()
         ]
-        return forms.Rehearsal(
+        return views.Rehearsal(
             scope=scope,
             name=name,
             held=scene.held,
@@ -101,7 +101,7 @@ class Rehearser:
 
     def _fates(
         self, scene: Scene, guests: dict[str, Guest]
-    ) -> dict[str, tuple[forms.Outcome, str]]:
+    ) -> dict[str, tuple[views.Outcome, str]]:
         notes = survey.as_dry_run(guests.values(), self._rules, clock.now())
         fates = {
             note.server_id: (_OUTCOMES[note.step], note.detail)

@@ -6,12 +6,13 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from doctor.inspector import queries, silences
+from doctor.inspector import queries
 from doctor.inspector.actions import brake
 from doctor.inspector.actions.gate import DRY_RUN, Gate
-from doctor.inspector.bmcs import queries as bmcs
-from doctor.inspector.fault import DOWN, Fault, State
-from doctor.inspector.rehearsal.forms import RehearsedHost
+from doctor.inspector.bmcs import queries as bmc_queries
+from doctor.inspector.faults.fault import DOWN, Fault, State
+from doctor.inspector.rehearsal.views import RehearsedHost
+from doctor.inspector.silences import queries as silences
 from doctor.inventory.subjects import Rule, Scope, Subject, key_of
 from doctor.messages import HOST_DOWN
 
@@ -61,7 +62,7 @@ def of(
     if outages and tally.is_over:
         held = held or brake.BRAKED
     held = held or (DRY_RUN if gate.dry_run else None)
-    unprotected = bmcs.unprotected(connection, hosts)
+    unprotected = bmc_queries.unprotected(connection, hosts)
     return Scene(
         domain=None if whole_silence else domain,
         outages=outages,

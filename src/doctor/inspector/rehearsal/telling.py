@@ -3,8 +3,8 @@
 import collections
 from collections.abc import Collection, Iterable, Sequence
 
-from doctor.inspector.fault import Fault
-from doctor.inspector.rehearsal import forms
+from doctor.inspector.faults.fault import Fault
+from doctor.inspector.rehearsal import views
 from doctor.inspector.rehearsal.scene import Scene
 from doctor.inventory.model import Server
 from doctor.messages import FailedServer, HostNews, NamedServer, ServersFailed
@@ -26,12 +26,12 @@ def news(scene: Scene, running: Collection[Server]) -> list[ServersFailed]:
     return messages
 
 
-def alarms(fired: Iterable[WouldFire]) -> list[forms.RehearsedAlarm]:
+def alarms(fired: Iterable[WouldFire]) -> list[views.RehearsedAlarm]:
     by_alarm = collections.defaultdict(list)
     for each in fired:
         by_alarm[each.project_id, each.name, each.alarm_id].append(each)
     return [
-        forms.RehearsedAlarm(
+        views.RehearsedAlarm(
             alarm_id=id,
             name=name,
             project_id=project_id,
@@ -53,12 +53,12 @@ def alarms_by_server(fired: Iterable[WouldFire]) -> dict[str, set[str]]:
 
 
 def projects(
-    servers: Collection[forms.RehearsedServer],
-) -> list[forms.RehearsedProject]:
+    servers: Collection[views.RehearsedServer],
+) -> list[views.RehearsedProject]:
     told = collections.Counter(s.project_id for s in servers if s.announced)
     deaf = collections.Counter(s.project_id for s in servers if s.is_unalarmed)
     return [
-        forms.RehearsedProject(
+        views.RehearsedProject(
             project_id=id, server_count=count, unalarmed_count=deaf[id]
         )
         for id, count in sorted(told.items())

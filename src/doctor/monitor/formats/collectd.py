@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from doctor.core.http.errors import BadRequestError
-from doctor.monitor.formats import parts
+from doctor.monitor.formats import hardware
 from doctor.monitor.formats.fields import Fields
 from doctor.monitor.formats.options import lowered
 from doctor.monitor.reports import Report
@@ -52,7 +52,7 @@ class Parser:
         if type == 'info':
             return replace(report, status='info')
         if name.startswith(_IPMI):
-            type = type or parts.degraded(name.removeprefix(_IPMI))
+            type = type or hardware.degraded(name.removeprefix(_IPMI))
             # collectd's threshold plugin can watch the sensors' values too.
             if notes.get('CurrentValue') is None:
                 return _bmc_event(replace(report, type=type), notes)
@@ -68,7 +68,7 @@ class Parser:
         if not report.status:
             problem = f'severity {severity!r} is not FAILURE, WARNING or OKAY'
             return replace(report, unclear=problem)
-        return _link(report, notes) if type in parts.LINKS else report
+        return _link(report, notes) if type in hardware.LINKS else report
 
 
 def _plugin_labels(name: str, labels: Fields) -> list[str]:

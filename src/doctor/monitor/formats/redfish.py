@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from doctor.monitor.formats import parts
+from doctor.monitor.formats import hardware
 from doctor.monitor.formats.fields import Fields
 from doctor.monitor.formats.redfish_messages import HOST_DOWN, Meaning, key_of
 from doctor.monitor.reports import Report
@@ -82,10 +82,10 @@ def _about_the_system(report: Report, record: Fields) -> Report:
 def _about_a_part(report: Report, record: Fields) -> Report:
     name, origin = _first_argument(record), _origin(record)
     type = report.type
-    if type in parts.LINKS:
+    if type in hardware.LINKS:
         return replace(report, nic=name or origin)
-    if type == parts.DEGRADED:
-        type = parts.degraded(name, origin)
+    if type == hardware.DEGRADED:
+        type = hardware.degraded(name, origin)
     return replace(report, type=type, component=name or origin)
 
 

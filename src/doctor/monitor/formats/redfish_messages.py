@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from doctor.monitor.formats.hardware import DEGRADED
 from doctor.monitor.formats.options import lowered
-from doctor.monitor.formats.parts import DEGRADED
 
 HOST_DOWN = 'compute.host.down'
 

@@ -30,7 +30,7 @@ def allowed_kind(family: socket.AddressFamily) -> socket.SocketKind:
     return socket.SOCK_RAW
 
 
-class Pinger:
+class IcmpPinger:
     def __init__(
         self,
         family: socket.AddressFamily,

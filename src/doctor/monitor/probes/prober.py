@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 
 import prometheus_client
 
-from doctor.monitor.probes.icmp import Pinger
+from doctor.monitor.probes.icmp import IcmpPinger
 from doctor.monitor.probes.networks import ICMP
 from doctor.monitor.probes.plan import Plan, Round, Target
 from doctor.monitor.probes.poller import Poller
-from doctor.monitor.probes.tcp import Knocker
+from doctor.monitor.probes.tcp import TcpPinger
 
 LOG = logging.getLogger(__name__)
 
@@ -53,8 +53,8 @@ class Prober:
         self._timeout = timeout
         self._poller = Poller()
         self._waiting: set[int] = set()
-        self._knocker = Knocker(self._poller, self._waiting.discard)
-        self._pingers: dict[socket.AddressFamily, Pinger] = {}
+        self._tcp = TcpPinger(self._poller, self._waiting.discard)
+        self._icmp: dict[socket.AddressFamily, IcmpPinger] = {}
         self._open: collections.deque[_OpenRound] = collections.deque()
         self._next_serial = 0
         self._next_round_at = 0.0
@@ -83,8 +83,8 @@ class Prober:
         return None
 
     def close(self) -> None:
-        self._knocker.close()
-        for pinger in self._pingers.values():
+        self._tcp.close()
+        for pinger in self._icmp.values():
             pinger.close()
         self._poller.close()
 
@@ -103,7 +103,7 @@ class Prober:
             try:
                 self._send(serial, target)
             except OSError as error:
-                self._knocker.give_up(serial)
+                self._tcp.give_up(serial)
                 if error.errno not in _NO_ROUTE:
                     round.unsent.add(target)
                     self._warn(target, error)
@@ -114,12 +114,12 @@ class Prober:
     def _send(self, serial: int, target: Target) -> None:
         family = socket.AF_INET6 if ':' in target.address else socket.AF_INET
         if target.port != ICMP:
-            self._knocker.send(serial, family, target)
+            self._tcp.send(serial, family, target)
             return
-        if family not in self._pingers:
+        if family not in self._icmp:
             answered = self._waiting.discard
-            self._pingers[family] = Pinger(family, self._poller, answered)
-        self._pingers[family].send(serial, target.address)
+            self._icmp[family] = IcmpPinger(family, self._poller, answered)
+        self._icmp[family].send(serial, target.address)
 
     def _end(self, round: _OpenRound) -> Round:
         answered = set()
@@ -128,7 +128,7 @@ class Prober:
         ):
             if serial in self._waiting:
                 self._waiting.remove(serial)
-                self._knocker.give_up(serial)
+                self._tcp.give_up(serial)
             else:
                 answered.add(target)
         missed = len(round.serials) - len(answered) - len(round.unsent)

@@ -16,13 +16,13 @@ from doctor.inventory.model import Host
 from doctor.messages import PROBE
 from doctor.monitor.intake import Intake
 from doctor.monitor.probes import icmp, networks
+from doctor.monitor.probes.answers import AnswerStore
 from doctor.monitor.probes.networks import ICMP, Network
 from doctor.monitor.probes.plan import Plan
 from doctor.monitor.probes.planner import Planner
 from doctor.monitor.probes.prober import Prober
 from doctor.monitor.probes.reporter import Reporter
 from doctor.monitor.probes.sight import Limits
-from doctor.monitor.probes.view import View
 from doctor.monitor.probes.watch import Watch
 
 # A new address needs ARP first, which repeats a lost request after a second.
@@ -38,8 +38,8 @@ def parts(runtime: Runtime, intake: Intake) -> list[Part]:
         return []
     witness = PROBE + runtime.conf.host
     reporter = Reporter(runtime.db, intake, witness)
-    view = View(runtime.db, witness)
-    return [reporter, view, Probes(runtime, probed, reporter, view)]
+    answers = AnswerStore(runtime.db, witness)
+    return [reporter, answers, Probes(runtime, probed, reporter, answers)]
 
 
 class Probes:
@@ -48,12 +48,12 @@ class Probes:
         runtime: Runtime,
         probed: Sequence[Network],
         reporter: Reporter,
-        view: View,
+        answers: AnswerStore,
     ) -> None:
         conf = runtime.conf.probes
         self._db = runtime.db
         self._reporter = reporter
-        self._view = view
+        self._answers = answers
         self._networks = [network.name for network in probed]
         self._limits = _limits(conf, probed)
         self._planner = Planner(probed, conf.hosts, conf.skip_hosts)
@@ -92,7 +92,7 @@ class Probes:
         round = self._prober.advance(self._plan)
         if round and self._watch:
             self._reporter.offer(self._watch.observe(round))
-            self._view.offer(self._watch.answering())
+            self._answers.offer(self._watch.answering())
         return 0
 
 

@@ -16,7 +16,7 @@ _NO_LINGER = struct.pack('ii', 1, 0)
 _KIND = socket.SOCK_STREAM | socket.SOCK_NONBLOCK
 
 
-class Knocker:
+class TcpPinger:
     def __init__(
         self, poller: Poller, answered: Callable[[int], None]
     ) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from doctor.drivers.neutron import Port
+from doctor.inventory.ports import Port
 
 __all__ = ['Event', 'Evidence', 'Handler', 'Outcome', 'Port', 'Verdict']
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from doctor.drivers.neutron import Port
+from doctor.inventory.ports import Port
 
 _MEANT_TO_RUN = ('active', 'building')
 

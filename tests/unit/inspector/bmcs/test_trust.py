@@ -7,7 +7,7 @@ import pytest
 
 from doctor.drivers.bmc import Power, Reading, identify
 from doctor.drivers.nova import ComputeService
-from doctor.inspector.bmcs.pulse import felt
+from doctor.inspector.bmcs.heartbeats import observed
 from doctor.inspector.bmcs.trust import BmcStatus, mismatch, why_not_enrol
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -58,14 +58,14 @@ def test_an_enrolment_needs_a_reading_and_yields_to_the_configuration():
 
 def disproves(*records):
     """Each is the second of Nova's last change, and whether forced down."""
-    pulse = None
+    heartbeats = None
     for second, forced_down in records:
         at = NOON + timedelta(seconds=second)
         service = ComputeService(
             'id', 'c1', forced_down, False, None, True, at
         )
-        pulse = felt(pulse, service, at, timedelta(seconds=30))
-    return pulse.disproves
+        heartbeats = observed(heartbeats, service, at, timedelta(seconds=30))
+    return heartbeats.disproves
 
 
 def test_only_two_heartbeats_in_a_row_disprove_an_off():

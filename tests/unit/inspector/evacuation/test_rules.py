@@ -4,9 +4,9 @@ import pytest
 
 from doctor.cmd import options
 from doctor.core.config import ConfigError
-from doctor.drivers.nova_moves import Guest
-from doctor.inspector import survey
+from doctor.drivers.nova.moves import Guest
 from doctor.inspector.evacuation.rules import Rules
+from doctor.inspector.recovery import survey
 from doctor.inventory.model import Flavor, Server
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

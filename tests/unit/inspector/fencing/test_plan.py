@@ -5,7 +5,7 @@ import pytest
 
 from doctor.drivers.bmc import Power
 from doctor.inspector.actions.brake import Limits
-from doctor.inspector.fault import Fault, State
+from doctor.inspector.faults.fault import Fault, State
 from doctor.inspector.fencing import plan
 from doctor.inspector.fencing.case import Case, Rules
 from doctor.inventory.subjects import Rule, Subject
@@ -43,7 +43,7 @@ class Host:
     def step(
         self, now, power=Power.ON, said=0, read_at=None, mismatch=None, **case
     ):
-        seen = plan.Sighting(
+        seen = plan.Observation(
             at(read_at or now), span(10), power, None, mismatch
         )
         witnesses = dict.fromkeys('ab', at(said))
