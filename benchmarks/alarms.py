@@ -5,8 +5,8 @@ import uuid
 
 from doctor.core.database import in_chunks
 from doctor.notifier import projects, tables
-from doctor.notifier.alarm import NewAlarm
 from doctor.notifier.api.alarms import new_row
+from doctor.notifier.api.forms import NewAlarm
 from tests.support.world import alarm_body
 
 

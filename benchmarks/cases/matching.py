@@ -15,7 +15,8 @@ from benchmarks.stage import folder
 from doctor.core import clock, migrations
 from doctor.core.database import Database
 from doctor.messages import FailedServer, ServersFailed
-from doctor.notifier import fault_events, subscribers
+from doctor.notifier.evaluation import subscribers
+from doctor.notifier.events import faults
 from tests.support import examples, servers
 
 OWNER = examples.server().project_id
@@ -73,7 +74,7 @@ def milliseconds_to_match(db, failed):
     )
     start = time.perf_counter()
     with db.read() as connection:
-        effects, _ = subscribers.effects(connection, fault_events.of(news))
+        effects, _ = subscribers.effects(connection, faults.of(news))
     took = time.perf_counter() - start
     assert len(effects) == len(failed)
     return 1000 * took

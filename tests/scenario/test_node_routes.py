@@ -11,7 +11,7 @@ from keystoneauth1.session import Session
 
 from doctor.client import Client, ClientError
 from doctor.provisioning.baremetal.door import MAX_EVENTS
-from doctor.provisioning.baremetal.hearing import EVENTS_KEPT
+from doctor.provisioning.baremetal.intake import EVENTS_KEPT
 from tests.support.deployment import Threads
 from tests.support.nodes import SERVICES, Node, new_id
 from tests.support.waiting import wait_until

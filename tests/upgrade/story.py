@@ -2,7 +2,7 @@
 
 import contextlib
 
-from doctor.provisioning.blocks.agent_calls import AgentCalls
+from doctor.provisioning.blocks.rpc.agent_calls import AgentCalls
 from tests.scenario.oneview.conftest import Site
 from tests.support import recovery
 from tests.support.links import PORT_DOWN
@@ -138,7 +138,7 @@ def _provision(world):
         )
     operator.provisioning_complete('volume-1', 'volume', 'zoning')
     # Agents call by RPC, which the in-process bus does not carry.
-    calls = AgentCalls(world.doctor.db, desk=None)
+    calls = AgentCalls(world.doctor.db, intake=None)
     calls.register_agent(
         {}, entity='L2', host='compute1', vnic_types=['normal']
     )

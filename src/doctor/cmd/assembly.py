@@ -34,8 +34,8 @@ from doctor.inspector.api import InspectorApi
 from doctor.inspector.recovery.api import RecoveryApi
 from doctor.inspector.rehearsal.api import RehearsalApi
 from doctor.inspector.silences.api import SilencesApi
-from doctor.maintenance.api import SessionsApi
-from doctor.maintenance.project_api import ProjectsApi
+from doctor.maintenance.api.projects import ProjectsApi
+from doctor.maintenance.api.sessions import SessionsApi
 from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor

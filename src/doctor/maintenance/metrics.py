@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from prometheus_client.core import Metric
 
 from doctor.core import metrics
-from doctor.maintenance.session import ENDED, SessionState
+from doctor.maintenance.rules.session import ENDED, SessionState
 from doctor.maintenance.tables import sessions
 
 _OPEN = [state for state in SessionState if state not in ENDED]

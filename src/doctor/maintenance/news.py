@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from doctor.maintenance.move import Move, Step
-from doctor.maintenance.session import Session
+from doctor.maintenance.rules.move import Move, Step
+from doctor.maintenance.rules.session import Session
+from doctor.maintenance.rules.window import Party, State, Told, Window, Work
 from doctor.maintenance.views import ProjectView
-from doctor.maintenance.window import Party, State, Told, Window, Work
 from doctor.messages import HostInMaintenance, HostMaintenanceOver, Notice
 
 _HOST_STATES = {

@@ -1,4 +1,4 @@
-"""Reading sessions."""
+"""Reading sessions, and the faults that bear on them."""
 
 from collections.abc import Collection
 from typing import Any
@@ -7,9 +7,11 @@ import pydantic
 import sqlalchemy as sa
 
 from doctor.core.database import in_chunks
-from doctor.maintenance.session import Session
+from doctor.inspector import queries as inspector
+from doctor.inventory.subjects import Scope
+from doctor.maintenance.rules.session import OpenFault, Session
+from doctor.maintenance.rules.window import UNDER_WAY, Window
 from doctor.maintenance.tables import held_groups, sessions, windows
-from doctor.maintenance.window import UNDER_WAY, Window
 
 SESSIONS = sa.select(*(c for c in sessions.c if c.name != 'version'))
 WINDOW = pydantic.TypeAdapter(Window)
@@ -80,6 +82,23 @@ def holder_of(
         .where(held_groups.c.group_id.in_(groups))
     )
     return min(connection.scalars(query), default=None) if groups else None
+
+
+def open_faults(connection: sa.Connection) -> list[OpenFault]:
+    """The crash of one server is no reason to stop maintaining hosts."""
+    scopes = Scope.HOST, Scope.LINK, Scope.DOMAIN
+    return [
+        OpenFault(
+            id=fault.id,
+            subject=str(fault.subject),
+            host=fault.host,
+            is_outage=fault.rule.is_outage,
+            is_established=fault.established,
+            is_silenced=fault.state == 'silenced',
+        )
+        for fault in inspector.open_faults(connection, *scopes)
+        if fault.fails
+    ]
 
 
 def _as_window(row: sa.Row[Any]) -> Window:

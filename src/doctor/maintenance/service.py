@@ -6,13 +6,13 @@ from doctor.core.database import Transaction
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.keystone import Keystone
 from doctor.drivers.session import open_session
-from doctor.maintenance import ledger, queries
-from doctor.maintenance.command import Command
-from doctor.maintenance.conductor import Conductor, Wake
+from doctor.maintenance import queries, store
 from doctor.maintenance.purging import purger
-from doctor.maintenance.steering import Steering
-from doctor.maintenance.steps import Steps
-from doctor.maintenance.uptime import Uptime
+from doctor.maintenance.reconciling.command import Command
+from doctor.maintenance.reconciling.dispatcher import Dispatcher, Wake
+from doctor.maintenance.reconciling.steering import Steering
+from doctor.maintenance.reconciling.steps import Steps
+from doctor.maintenance.reconciling.uptime import Uptime
 from doctor.messages import MAINTENANCE, HostSuspended, SessionChanged
 
 
@@ -24,25 +24,27 @@ def parts(runtime: Runtime) -> list[Part]:
         steps = Steps(conf, login, command, uptime)
         return Steering(runtime, Keystone(login, conf), steps)
 
-    conductor = Conductor(runtime, steering)
+    dispatcher = Dispatcher(runtime, steering)
 
     def wake(tx: Transaction, message: SessionChanged | HostSuspended) -> None:
-        tx.after_commit(lambda: conductor.wake(message.maintenance_session_id))
+        tx.after_commit(
+            lambda: dispatcher.wake(message.maintenance_session_id)
+        )
 
     def take_note(tx: Transaction, message: HostSuspended) -> None:
-        _acknowledge(ledger.Ledger(runtime.outbox), tx, message)
+        _acknowledge(store.Store(runtime.outbox), tx, message)
         wake(tx, message)
 
     inbox = runtime.inbox(MAINTENANCE)
     inbox.on(SessionChanged, wake)
     inbox.on(HostSuspended, take_note)
-    return [inbox, conductor, purger(runtime)]
+    return [inbox, dispatcher, purger(runtime)]
 
 
 def _acknowledge(
-    sessions: ledger.Ledger, tx: Transaction, message: HostSuspended
+    sessions: store.Store, tx: Transaction, message: HostSuspended
 ) -> None:
-    session = ledger.lock(tx, message.maintenance_session_id)
+    session = store.lock(tx, message.maintenance_session_id)
     window = queries.window(tx.connection, open_host=message.host)
     if session and window and window.suspension == message.suspension_id:
         suspended = replace(window, suspended=True)

@@ -14,10 +14,10 @@ from doctor.core.schema import (
     table,
     word_of,
 )
-from doctor.maintenance.session import SessionState
-from doctor.maintenance.terms import Terms
+from doctor.maintenance.rules.session import SessionState
+from doctor.maintenance.rules.terms import Terms
+from doctor.maintenance.rules.window import State
 from doctor.maintenance.views import ProjectView
-from doctor.maintenance.window import State
 
 # The columns are the fields of `Session`, and one to lock it by.
 sessions = table(

@@ -5,10 +5,10 @@ from typing import Self
 
 import pydantic
 
-from doctor.maintenance.move import Step
-from doctor.maintenance.session import Session, SessionState
-from doctor.maintenance.terms import Action, Terms, Type
-from doctor.maintenance.window import Answer, State, Told, Window, Work
+from doctor.maintenance.rules.move import Step
+from doctor.maintenance.rules.session import Session, SessionState
+from doctor.maintenance.rules.terms import Action, Terms, Type
+from doctor.maintenance.rules.window import Answer, State, Told, Window, Work
 
 
 class OwnServer(pydantic.BaseModel, from_attributes=True):

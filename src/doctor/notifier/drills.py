@@ -16,10 +16,12 @@ from doctor.core.bus import Work
 from doctor.core.database import Database, Transaction
 from doctor.core.loop import Loop
 from doctor.messages import DrillInspected
-from doctor.notifier import delivery, projects, purging, subscribers, tables
-from doctor.notifier.courier import Courier
-from doctor.notifier.events import OPERATORS, Event
-from doctor.notifier.signing import Keys
+from doctor.notifier import projects, purging, tables
+from doctor.notifier.evaluation import subscribers
+from doctor.notifier.events.event import OPERATORS, Event
+from doctor.notifier.sending import delivery
+from doctor.notifier.sending.dispatcher import Dispatcher
+from doctor.notifier.sending.signing import Keys
 
 LOG = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ DELIVERIES = replace(
 )
 
 
-class _StandIn(NamedTuple):
+class _DrillAlarm(NamedTuple):
     """As much of an alarm as a delivery needs. It is never stored."""
 
     project_id: str
@@ -55,7 +57,7 @@ def purger(db: Database) -> Loop:
 
 
 def plan(
-    courier: Courier, connection: sa.Connection, news: DrillInspected
+    dispatcher: Dispatcher, connection: sa.Connection, news: DrillInspected
 ) -> Work[DrillInspected]:
     drill, event = news.drill, _event(news)
     # A fault's query, for an audience that has no alarms.
@@ -66,10 +68,10 @@ def plan(
         if drill.expires_at < clock.now():
             LOG.warning('Drill %s came too late, and is dropped', drill.id)
             return
-        alarm = _StandIn(drill.project_id, [drill.url])
+        alarm = _DrillAlarm(drill.project_id, [drill.url])
         batch = delivery.for_event(alarm, 'alarm', event, 'ok', _REASON)
         keys = {drill.project_id: _keys(tx, drill.project_id)}
-        courier.send(tx, [batch], keys, {ALARM_ID})
+        dispatcher.send(tx, [batch], keys, {ALARM_ID})
 
     return work
 

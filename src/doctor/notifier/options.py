@@ -5,7 +5,7 @@ from typing import Any
 from oslo_config import cfg
 
 from doctor.core.config import Sections
-from doctor.notifier.actions import MAX_ACTIONS
+from doctor.notifier.sending.actions import MAX_ACTIONS
 
 _network: Any = functools.partial(ipaddress.ip_network, strict=False)
 

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from doctor.core.database import Transaction
-from doctor.notifier import signing
+from doctor.notifier.sending import signing
 from doctor.notifier.tables import projects
 
 KEYS = [projects.c[name] for name in signing.Keys._fields]

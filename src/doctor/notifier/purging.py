@@ -4,7 +4,7 @@ from doctor.core.loop import Loop
 from doctor.core.purging import Purge
 from doctor.core.runtime import Runtime
 from doctor.inspector import queries as inspector
-from doctor.notifier.events import Sign
+from doctor.notifier.events.event import Sign
 from doctor.notifier.tables import (
     DeliveryState,
     attempts,

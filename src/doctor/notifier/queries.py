@@ -8,8 +8,9 @@ import pydantic
 import sqlalchemy as sa
 
 from doctor.messages import ServersFailed
-from doctor.notifier import fault_events, subscribers
-from doctor.notifier.events import OPERATORS, Event
+from doctor.notifier.evaluation import subscribers
+from doctor.notifier.events import faults
+from doctor.notifier.events.event import OPERATORS, Event
 from doctor.notifier.tables import DeliveryState, deliveries
 
 FAULTS_BEING_TOLD = sa.select(deliveries.c.fault_id).where(
@@ -59,7 +60,7 @@ def would_fire(
     """The alarms that this news would fire, once for each event."""
     effects = []
     for news in messages:
-        events: list[Event] = [*fault_events.of(news)]
+        events: list[Event] = [*faults.of(news)]
         while events:
             portion, events = subscribers.effects(connection, events)
             effects += portion

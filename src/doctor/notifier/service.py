@@ -20,35 +20,29 @@ from doctor.messages import (
     ProvisioningNews,
     ServersFailed,
 )
-from doctor.notifier import (
-    drills,
-    evaluator,
-    fault_events,
-    notice_events,
-    port_events,
-    provisioning_events,
-    subscribers,
-)
-from doctor.notifier.courier import Courier
-from doctor.notifier.feed import Feed
-from doctor.notifier.guard import Guard
+from doctor.notifier import drills
+from doctor.notifier.evaluation import evaluator, subscribers
+from doctor.notifier.evaluation.feed import Feed
+from doctor.notifier.events import faults, notices, ports, provisioning
 from doctor.notifier.purging import purgers
-from doctor.notifier.sender import Sender
+from doctor.notifier.sending.dispatcher import Dispatcher
+from doctor.notifier.sending.guard import Guard
+from doctor.notifier.sending.sender import Sender
 
 LOG = logging.getLogger(__name__)
 
 _READERS: dict[type[Message], Any] = {
-    ServersFailed: fault_events,
-    FollowUp: fault_events,
-    Notices: notice_events,
-    PortNews: port_events,
-    ProvisioningNews: provisioning_events,
+    ServersFailed: faults,
+    FollowUp: faults,
+    Notices: notices,
+    PortNews: ports,
+    ProvisioningNews: provisioning,
 }
 
 
 def parts(runtime: Runtime) -> list[Part]:
     guard = Guard(runtime)
-    courier = Courier(runtime, Sender(runtime.conf, guard.may_reach))
+    dispatcher = Dispatcher(runtime, Sender(runtime.conf, guard.may_reach))
     stopwatch = Stopwatch(Stage.EVALUATE)
 
     def note(news: FaultNews | PortNews, effects: int, is_last: bool) -> None:
@@ -67,7 +61,7 @@ def parts(runtime: Runtime) -> list[Part]:
         effects, later = find(connection, reader.of(news))
 
         def work(tx: Transaction) -> Any:
-            evaluator.apply(tx, courier, effects)
+            evaluator.apply(tx, dispatcher, effects)
             if isinstance(news, FaultNews | PortNews):  # after the sending
                 tx.after_commit(lambda: note(news, len(effects), not later))
             return reader.rest_of(news, later)
@@ -81,12 +75,12 @@ def parts(runtime: Runtime) -> list[Part]:
             functools.partial(plan, subscribers.effects, reader),
             first=functools.partial(plan, subscribers.first_effects, reader),
         )
-    inbox.plan_on(DrillInspected, functools.partial(drills.plan, courier))
+    inbox.plan_on(DrillInspected, functools.partial(drills.plan, dispatcher))
     return [
         guard,
-        courier,
+        dispatcher,
         inbox,
-        Feed(runtime, courier),
+        Feed(runtime, dispatcher),
         *purgers(runtime),
         drills.purger(runtime.db),
     ]

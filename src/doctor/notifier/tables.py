@@ -18,7 +18,7 @@ from doctor.core.schema import (
     table,
     word_of,
 )
-from doctor.notifier.events import Sign
+from doctor.notifier.events.event import Sign
 
 ANY_RESOURCE = ''
 
@@ -114,7 +114,7 @@ deliveries = table(
     required('url', Text),
     required('body', Bytes),
     required('state', word_of(DeliveryState)),
-    optional('line', Id),  # while it is pending; see lines.py
+    optional('line', Id),  # while it is pending; see sending/lines.py
     required('position', sa.Integer),
     optional('holder', Id),  # the process that is sending it
     required('attempts', sa.Integer),

@@ -1,7 +1,7 @@
 """`doctor-maintenance` as a process of its own, killed at each state."""
 
 from doctor.core.leases import leases
-from doctor.maintenance.window import UNDER_WAY
+from doctor.maintenance.rules.window import UNDER_WAY
 from tests.support.maintenance import Run, hear, service_writes, states_of
 from tests.support.waiting import wait_until
 

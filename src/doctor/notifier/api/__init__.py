@@ -1,4 +1,8 @@
-"""Aodh's API for event alarms, and Doctor's own for their deliveries."""
+"""Aodh's API for event alarms, and Doctor's own for their deliveries.
+
+Begin at `routes`. Every route finds its rows through `access`. An alarm is
+read by `forms` and `rule`, let in by `admission`, and stored by `edits`.
+"""
 
 from typing import Any
 

@@ -10,8 +10,8 @@ from doctor.core.database import Transaction
 from doctor.core.http.auth import Caller
 from doctor.core.http.errors import NotFoundError, UnauthorizedError
 from doctor.notifier import policy
-from doctor.notifier.events import OPERATORS
-from doctor.notifier.rule import canonical_id
+from doctor.notifier.api.rule import canonical_id
+from doctor.notifier.events.event import OPERATORS
 from doctor.notifier.tables import alarms
 
 

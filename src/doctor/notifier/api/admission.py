@@ -8,10 +8,11 @@ from oslo_config import cfg
 from doctor.core.http.auth import Caller
 from doctor.core.http.errors import BadRequestError, UnauthorizedError
 from doctor.drivers import webhook
-from doctor.notifier import actions, policy
+from doctor.notifier import policy
 from doctor.notifier.api import access
-from doctor.notifier.destinations import Destinations
-from doctor.notifier.events import OPERATORS
+from doctor.notifier.events.event import OPERATORS
+from doctor.notifier.sending import actions
+from doctor.notifier.sending.destinations import Destinations
 
 Columns = Mapping[str, Any]
 

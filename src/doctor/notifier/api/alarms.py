@@ -11,11 +11,12 @@ from oslo_config import cfg
 from doctor.core import clock
 from doctor.core.database import Database, Transaction
 from doctor.core.http.auth import Caller
-from doctor.notifier import history, policy
-from doctor.notifier.alarm import Alarm, NewAlarm, State
+from doctor.notifier import policy
 from doctor.notifier.api import access, edits, quotas
 from doctor.notifier.api.admission import Admission
-from doctor.notifier.events import OPERATORS
+from doctor.notifier.api.forms import Alarm, NewAlarm, State
+from doctor.notifier.evaluation import history
+from doctor.notifier.events.event import OPERATORS
 from doctor.notifier.tables import ANY_RESOURCE, alarms
 
 _SET_BY_HAND = 'Manually set via API'

@@ -15,20 +15,13 @@ from doctor.core.database import Database, Transaction
 from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller
 from doctor.core.http.errors import ConflictError, NotFoundError, TooManyError
-from doctor.notifier import (
-    actions,
-    delivery,
-    drills,
-    lines,
-    policy,
-    projects,
-    tables,
-)
+from doctor.notifier import drills, policy, projects, tables
 from doctor.notifier.api import access
-from doctor.notifier.delivery import TEST_EVENT, Action, Delivery
-from doctor.notifier.events import NO_RESOURCE, Event
+from doctor.notifier.api.rule import canonical_id
+from doctor.notifier.events.event import NO_RESOURCE, Event
 from doctor.notifier.queries import DeliveryView
-from doctor.notifier.rule import canonical_id
+from doctor.notifier.sending import actions, delivery, lines
+from doctor.notifier.sending.delivery import TEST_EVENT, Action, Delivery
 from doctor.notifier.tables import DeliveryState, deliveries
 
 TESTS_PER_MINUTE = 60  # deliveries, for each project

@@ -13,8 +13,8 @@ from doctor.core.http.errors import NotFoundError
 from doctor.drills import waiting
 from doctor.messages import Drill, DrillInspected, DrillReported
 from doctor.notifier import drills, policy
+from doctor.notifier.api.rule import canonical_id
 from doctor.notifier.queries import DeliveryView
-from doctor.notifier.rule import canonical_id
 from doctor.notifier.tables import deliveries
 
 

@@ -8,9 +8,11 @@ import sqlalchemy as sa
 
 from doctor.core.database import Transaction
 from doctor.core.http.auth import Caller
-from doctor.notifier import actions, history, lines, tables
-from doctor.notifier.events import without_zone
-from doctor.notifier.firing import TROUBLE
+from doctor.notifier import tables
+from doctor.notifier.evaluation import history
+from doctor.notifier.evaluation.firing import TROUBLE
+from doctor.notifier.events.event import without_zone
+from doctor.notifier.sending import actions, lines
 from doctor.notifier.tables import (
     ANY_RESOURCE,
     DeliveryState,

@@ -11,11 +11,11 @@ from doctor.core.http import inputs, paging
 from doctor.core.http.auth import Caller
 from doctor.core.http.errors import BadRequestError
 from doctor.notifier import policy, tables
-from doctor.notifier.alarm import Alarm, TimeWithoutZone
 from doctor.notifier.api import access
 from doctor.notifier.api.alarms import view
+from doctor.notifier.api.forms import Alarm, TimeWithoutZone
+from doctor.notifier.api.rule import canonical_id
 from doctor.notifier.api.search import MAX_TERMS, Search, as_boolean
-from doctor.notifier.rule import canonical_id
 
 # Aodh's client does not page, so a longer list is refused rather than cut.
 MAX_ROWS = 10_000

@@ -14,8 +14,8 @@ from doctor.core import schema
 from doctor.core.http import inputs
 from doctor.core.http.errors import BadRequestError
 from doctor.core.http.paging import SortKey
-from doctor.notifier.alarm import SEVERITIES
-from doctor.notifier.rule import canonical_id
+from doctor.notifier.api.forms import SEVERITIES
+from doctor.notifier.api.rule import canonical_id
 
 MAX_DEPTH = 10
 MAX_TERMS = 100

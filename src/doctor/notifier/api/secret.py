@@ -10,7 +10,8 @@ from doctor.core import clock
 from doctor.core.database import Database, Transaction
 from doctor.core.http import inputs
 from doctor.core.http.auth import Caller
-from doctor.notifier import policy, projects, signing
+from doctor.notifier import policy, projects
+from doctor.notifier.sending import signing
 
 _DAY = 24 * 3600
 

@@ -15,7 +15,7 @@ from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.provisioning.baremetal import policy, registry
 from doctor.provisioning.baremetal.forms import EventBatch, EventForm
-from doctor.provisioning.baremetal.hearing import Fate, Heard, Hearing, as_json
+from doctor.provisioning.baremetal.intake import Fate, Heard, Intake, as_json
 
 LOG = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class EventReceipts(pydantic.BaseModel):
 
 class EventsDoor:
     def __init__(self, runtime: Runtime) -> None:
-        self._hearing = Hearing(runtime.db, registry.load())
+        self._intake = Intake(runtime.db, registry.load())
 
     def routes(self, admit: Callable[[RuleDefault], str]) -> list[Route]:
         """`admit` names a caller who has a monitor's token or the rule."""
@@ -68,7 +68,7 @@ class EventsDoor:
                 good[index] = _parse(item)
             except errors.BadRequestError as error:
                 heard[index] = Heard(Fate.MALFORMED, str(error))
-        heard |= self._hearing.hear(caller, good)
+        heard |= self._intake.take(caller, good)
         receipts = [
             EventReceipt(
                 index=index, outcome=h.fate, node_id=h.node_id, detail=h.detail

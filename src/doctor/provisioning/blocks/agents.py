@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.provisioning.blocks.forms import AgentName, Registration
-from doctor.provisioning.blocks.port_rules import DHCP, Agent
+from doctor.provisioning.blocks.ports.rules import DHCP, Agent
 from doctor.provisioning.blocks.tables import agents
 
 

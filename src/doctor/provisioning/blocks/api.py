@@ -13,8 +13,8 @@ from doctor.core.http.routes import Route
 from doctor.core.rpc import NoAnswerError
 from doctor.core.runtime import Runtime
 from doctor.provisioning.blocks import agents, forms, ledger, policy, tables
-from doctor.provisioning.blocks.desk import Desk
 from doctor.provisioning.blocks.entry import OPEN, Act, Key
+from doctor.provisioning.blocks.intake import Intake
 from doctor.provisioning.blocks.tables import blocks, objects
 from doctor.provisioning.blocks.views import AgentView, BlockView, ObjectView
 
@@ -48,7 +48,7 @@ class _Reports(pydantic.BaseModel):
 class BlocksApi:
     def __init__(self, runtime: Runtime) -> None:
         self._db = runtime.db
-        self._desk = Desk(runtime)
+        self._intake = Intake(runtime)
 
     def routes(self, keystone: Keystone) -> list[Route]:
         who = keystone.identify
@@ -112,7 +112,7 @@ class BlocksApi:
         )
         if query.object_type and query.object_id:
             with _reaching_neutron():
-                self._desk.refresh(Key(query.object_type, query.object_id))
+                self._intake.refresh(Key(query.object_type, query.object_id))
         with self._db.read() as connection:
             keys = [Key(*row) for row in connection.execute(chosen)]
             entries = ledger.load(connection, keys)
@@ -133,7 +133,7 @@ class BlocksApi:
                 )
             entry.delete(Act(clock.now(), caller.name, 'it was deleted'))
 
-        self._desk.ledger.change([query.key], delete)
+        self._intake.ledger.change([query.key], delete)
 
     def list_blocks(self, caller: Caller, query: forms.BlockQuery) -> Blocks:
         """List what objects are waiting for, the longest wait first."""
@@ -177,7 +177,7 @@ class BlocksApi:
         self, caller: Caller, action: forms.Action, body: forms.Batch
     ) -> Results:
         with _reaching_neutron():
-            results = self._desk.take(
+            results = self._intake.take(
                 action, body.blocks, caller.name, caller.project_id
             )
         problems = [result.detail for result in results]

@@ -5,8 +5,8 @@ from typing import Literal
 
 from doctor.provisioning.blocks.entry import Act, Entry, Outcome, State
 from doctor.provisioning.blocks.forms import Action, Addition, Report
-from doctor.provisioning.blocks.hold import Hold
-from doctor.provisioning.blocks.port_rules import L2
+from doctor.provisioning.blocks.ports.hold import Hold
+from doctor.provisioning.blocks.ports.rules import L2
 
 _STATES: dict[Action, Literal[State.DONE, State.FAILED, State.REMOVED]] = {
     'complete': State.DONE,

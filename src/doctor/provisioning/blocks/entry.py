@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from doctor.provisioning.blocks.hold import Hold
+from doctor.provisioning.blocks.ports.hold import Hold
 
 MAX_BLOCKS = 100
 

@@ -9,7 +9,7 @@ import pydantic
 from doctor.core.http import inputs
 from doctor.provisioning.blocks.entry import Key, Outcome, State, Status
 from doctor.provisioning.blocks.options import MAX_TIMEOUT
-from doctor.provisioning.blocks.port_rules import DHCP, L2
+from doctor.provisioning.blocks.ports.rules import DHCP, L2
 
 MAX_BATCH = 1000
 

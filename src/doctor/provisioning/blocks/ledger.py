@@ -15,7 +15,7 @@ from doctor.core.database import Transaction, in_chunks
 from doctor.core.runtime import Runtime
 from doctor.messages import ProvisioningEvent, ProvisioningNews
 from doctor.provisioning.blocks.entry import Block, Entry, Key
-from doctor.provisioning.blocks.hold import Hold
+from doctor.provisioning.blocks.ports.hold import Hold
 from doctor.provisioning.blocks.tables import announcements, blocks, objects
 
 LOG = logging.getLogger(__name__)

@@ -4,14 +4,19 @@ from oslo_config import cfg, types
 
 from doctor.core import config
 from doctor.core.config import ConfigError, Sections
-from doctor.provisioning.blocks import port_rules
-from doctor.provisioning.blocks.port_rules import EntityRule, Rules
+from doctor.provisioning.blocks.ports.rules import (
+    BINDING,
+    DHCP,
+    L2,
+    EntityRule,
+    Rules,
+)
 
 _DAY = 24 * 3600
 MAX_TIMEOUT = 365 * _DAY
 ENTITY_PREFIX = 'port_entity:'
 
-_BUILT_IN = (port_rules.BINDING, port_rules.DHCP, port_rules.L2)
+_BUILT_IN = (BINDING, DHCP, L2)
 _UUID = types.String(regex=r'(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
 _WORD = types.String(regex=r'^[^\s;]+$')
 

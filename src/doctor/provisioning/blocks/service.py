@@ -7,13 +7,13 @@ from doctor.core import rpc
 from doctor.core.runtime import Part, Runtime
 from doctor.drivers.neutron import Neutron
 from doctor.drivers.session import open_session
-from doctor.provisioning.blocks.agent_calls import AgentCalls
 from doctor.provisioning.blocks.announcer import Announcer
-from doctor.provisioning.blocks.desk import Desk
 from doctor.provisioning.blocks.housekeeping import Housekeeper
-from doctor.provisioning.blocks.keeper import Keeper
-from doctor.provisioning.blocks.ledger_calls import LedgerCalls
-from doctor.provisioning.blocks.watcher import Watcher
+from doctor.provisioning.blocks.intake import Intake
+from doctor.provisioning.blocks.ports.sync import PortSync
+from doctor.provisioning.blocks.ports.watcher import Watcher
+from doctor.provisioning.blocks.rpc.agent_calls import AgentCalls
+from doctor.provisioning.blocks.rpc.ledger_calls import LedgerCalls
 
 LOG = logging.getLogger(__name__)
 
@@ -31,25 +31,27 @@ class _NoDriverExpected:
 
 
 def parts(runtime: Runtime) -> list[Part]:
-    conf, desk = runtime.conf, Desk(runtime)
+    conf, intake = runtime.conf, Intake(runtime)
     neutron = Neutron(open_session(conf), conf)
     found: list[Part] = [
-        Housekeeper(runtime, desk.ledger),
-        Watcher(runtime, desk.ledger, neutron),
+        Housekeeper(runtime, intake.ledger),
+        Watcher(runtime, intake.ledger, neutron),
     ]
     if conf.provisioning.notification_topics:
         found.append(Announcer(runtime))
-    keeper = desk.ports.driver and Keeper(runtime, desk, desk.ports.driver)
+    sync = intake.ports.driver and PortSync(
+        runtime, intake, intake.ports.driver
+    )
     if transport := rpc.transport(conf, 'provisioning'):
         endpoints = [
-            LedgerCalls(desk),
-            AgentCalls(runtime.db, desk),
-            keeper or _NoDriverExpected(),
+            LedgerCalls(intake),
+            AgentCalls(runtime.db, intake),
+            sync or _NoDriverExpected(),
         ]
         topic = conf.provisioning.topic
         found.append(
             rpc.Server(transport, topic, conf.host, _RPC_VERSION, endpoints)
         )
-    if keeper:  # last, so that waiting prompts are read before any release
-        found.append(keeper)
+    if sync:  # last, so that waiting prompts are read before any release
+        found.append(sync)
     return found

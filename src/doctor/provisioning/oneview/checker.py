@@ -11,9 +11,9 @@ from doctor.drivers.ironic import Node
 from doctor.drivers.oneview.claim import UNCLEAN
 from doctor.drivers.oneview.errors import OneViewError
 from doctor.provisioning.oneview import checks
-from doctor.provisioning.oneview.books import LEASE, Books
 from doctor.provisioning.oneview.checks import Step
 from doctor.provisioning.oneview.fleet import Fleet, Sighting, Stray
+from doctor.provisioning.oneview.store import LEASE, Store
 
 LOG = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def parts(runtime: Runtime) -> list[Part]:
 class Checker:
     def __init__(self, runtime: Runtime) -> None:
         self._fleet = Fleet(runtime.conf)
-        self._books = Books(runtime)
+        self._store = Store(runtime)
         self._leases = runtime.leases
         self._interval: float = runtime.conf.oneview.periodic_check_interval
         self._loop = Loop('checking OneView', self._turn, self._interval)
@@ -55,7 +55,7 @@ class Checker:
 
     def _pass(self) -> None:
         found = self._survey()
-        owed = self._books.note_owners(found)
+        owed = self._store.note_owners(found)
         held_up = {}
         for seen in found:
             if self._stopping:
@@ -73,16 +73,16 @@ class Checker:
         try:
             nodes = self._fleet.nodes()
         except CloudError as error:
-            self._books.note_reach('ironic', str(error))
+            self._store.note_reach('ironic', str(error))
             raise
-        self._books.note_reach('ironic', None)
+        self._store.note_reach('ironic', None)
         try:
             with liveness.waiting():
                 found = self._fleet.survey(nodes)
         except OneViewError as error:
-            self._books.note_reach('oneview', str(error))
+            self._store.note_reach('oneview', str(error))
             raise OutageError(str(error)) from None
-        self._books.note_reach('oneview', None)
+        self._store.note_reach('oneview', None)
         return found
 
     def _try(self, seen: Sighting, owed_in: str | None) -> str | None:
@@ -110,13 +110,13 @@ class Checker:
             decision = checks.decide(node, owner, owed)
             if not (decision and decision.step):
                 break
-            self._books.intend(node.uuid, stay)
+            self._store.intend(node.uuid, stay)
             owed = True
             self._take(decision.step, node)
             step = decision.step.name.lower().replace('_', ' ')
             LOG.info('Node %s: %s, as %s', node.uuid, step, decision.reason)
             if news := _NEWS.get(decision.step):
-                self._books.tell_done(seen, news, decision.reason)
+                self._store.tell_done(seen, news, decision.reason)
                 return None
         return decision.reason if decision and not decision.step else None
 

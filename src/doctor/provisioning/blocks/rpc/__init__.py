@@ -1,0 +1,1 @@
+"""The calls that agents make: Doctor's `ledger_calls`, and Neutron's own."""
