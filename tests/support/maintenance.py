@@ -1,5 +1,6 @@
 """A maintenance session, as its administrator and the projects meet it."""
 
+from tests.support.receiver import as_they_happened
 from tests.support.waiting import wait_until
 
 HOSTS = ['compute1', 'compute2', 'compute3']
@@ -82,7 +83,7 @@ def hear(world, project, event_type='maintenance.scheduled'):
                 )
             )
         )
-        return [webhook.traits for webhook in world.receiver.at(path)]
+        return [w.traits for w in as_they_happened(world.receiver.at(path))]
 
     return heard
 

@@ -37,6 +37,17 @@ class Webhook:
         return self.traits['instance_id']
 
 
+def as_they_happened(webhooks):
+    """Only those about one resource are promised to arrive in that order."""
+    happened = sorted(webhooks, key=lambda w: w.event['generated'])
+
+    def resource(webhook):
+        return webhook.traits['resource_id']
+
+    assert sorted(happened, key=resource) == sorted(webhooks, key=resource)
+    return happened
+
+
 class Receiver(http.server.ThreadingHTTPServer):
     """`answer(webhook)` gives the status, and may block."""
 

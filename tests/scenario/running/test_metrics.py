@@ -82,6 +82,9 @@ def test_each_service_tells_its_part_of_a_failure(make_cluster):
     world.cloud.notifying = False
     world.cloud.boot('tenant-b', 'compute2')
     world.cloud.notifying = True
+    # Read before the failure, whose changes a snapshot may see first too.
+    drift = 'doctor_map_drift_total', 'servers'
+    assert wait_until(lambda: scrape(urls['inspector'])[drift]) == 1
     recovery.crash(world, 'compute1')
     fault = world.wait_until_marked('compute1')
     wanted = {
@@ -89,7 +92,6 @@ def test_each_service_tells_its_part_of_a_failure(make_cluster):
         'inspector': {
             ('doctor_stage_seconds_count', 'inspect'): 2,
             ('doctor_recovery_seconds_count', 'forced_down'): 1,
-            ('doctor_map_drift_total', 'servers'): 1,
         },
         'notifier': {
             ('doctor_stage_seconds_count', 'deliver'): 2,
