@@ -1,4 +1,4 @@
-"""Doctor beside real Aodh. docs/aodh.md lists the differences found here."""
+"""Doctor beside real Aodh. docs/alarms.md lists the differences found."""
 
 import itertools
 

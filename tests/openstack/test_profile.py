@@ -13,7 +13,7 @@ pytestmark = pytest.mark.openstack
 
 QUIET = 'amqp=WARN,sqlalchemy=WARN,stevedore=WARN,keystoneauth=WARN'
 LEVELS = f'[DEFAULT]\ndefault_log_levels = {QUIET}'
-# As docs/profiler.md has it. The lab turns Aodh's usual lines off.
+# As docs/performance.md has it. The lab turns Aodh's usual lines off.
 LOGGING = {
     'nova': f'{LEVELS},nova.api.openstack.wsgi=DEBUG\n'
     '[oslo_messaging_notifications]\ndriver = log\n',

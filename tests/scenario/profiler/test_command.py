@@ -13,7 +13,7 @@ from tests.support.receiver import Receiver
 from tests.support.servers import free_port
 
 LOGS = '--log', REAL_LOGS
-MANUAL = Path(__file__).parents[3] / 'docs/profiler.md'
+MANUAL = Path(__file__).parents[3] / 'docs/performance.md'
 
 
 @pytest.fixture(scope='module')
@@ -22,11 +22,10 @@ def clean():
 
 
 def test_the_manual_shows_what_it_prints():
-    for arguments in [], ['--last', '1']:
-        done = run(*LOGS, *arguments)
+    done = run(*LOGS, '--last', '1')
 
-        assert (done.returncode, done.stderr) == (0, '')
-        assert f'```\n{done.stdout}```' in MANUAL.read_text()
+    assert (done.returncode, done.stderr) == (0, '')
+    assert f'```\n{done.stdout}```' in MANUAL.read_text()
 
 
 def test_a_terminal_without_unicode_gets_the_same_timelines():

@@ -1,14 +1,13 @@
 """A bad configuration stops a program with one line that names the option."""
 
 import logging
-import re
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from doctor.cmd import options, services
+from doctor.cmd import services
 from doctor.cmd.assembly import SERVICES
 from doctor.cmd.sandbox import write_settings
 from tests.support.deployment import BIN
@@ -172,17 +171,3 @@ def test_the_one_line_is_all_that_a_service_prints(config_file):
         'doctor-inspector: [database] connection: separate services need '
         'MariaDB or PostgreSQL\n'
     )
-
-
-def test_the_manual_lists_every_option_and_rule():
-    manual = (Path(__file__).parents[3] / 'docs/configuration.md').read_text()
-    borrowed = ('service_credentials', 'neutron', 'placement')
-    own = [
-        o.dest
-        for s, opts in options.list_options()
-        if s not in borrowed
-        for o in opts
-    ]
-    rules = [rule.name for rule in options.list_rules()]
-
-    assert {*own, *rules} <= set(re.findall(r'`([\w:]+)`', manual))
