@@ -230,11 +230,13 @@ def test_opnfvs_samples_are_known(log):
             f'2020-01-01 00:00:00,000 x.py 1 INFO {text} {EPOCH + ms / 1000}'
         )
 
+    server = '<Server: doctor_vm0>'
     lines = [
         f'doctor set link down at {EPOCH}.000000000',
         said('doctor monitor detected at', 125),
         said('event posted in sample inspector at', 250),
-        said('doctor mark vm(<Server: doctor_vm0>) error at', 375),
+        said(f'doctor mark vm({server}) error at', 375),
+        said(f'doctor compute.instance.update vm({server}) error', 400),
         said('doctor consumer notified at', 500),
         said('doctor mark host(node-4.domain.tld) down at', 750),
     ]
@@ -244,6 +246,7 @@ def test_opnfvs_samples_are_known(log):
     assert last_ms([fault]) == [('node-4.domain.tld', 375)]
     assert lanes(fault)['host'] == ['force-down']
     assert costs(fault)['monitor'] == 125
+    assert checkpoint(fault, 'notified_server_error')['last_ms'] == 275
 
 
 def test_hosts_that_fail_together_have_a_fault_each(story):

@@ -98,7 +98,7 @@ _CERTAIN = tuple(
             r'set_server_error doctor mark vm\((?P<server>.{1,300})\) '
             f'error at {_AT}',
             r'notified_server_error doctor compute\.instance\.update '
-            rf'vm\((?P<server>.{1, 300})\) error {_AT}',
+            r'vm\((?P<server>.{1,300})\) error ' + _AT,
             f'received_alarm doctor consumer notified at {_AT}',
         ],
     )
