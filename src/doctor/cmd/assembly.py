@@ -12,6 +12,7 @@ import doctor.inspector.domains.api
 import doctor.inspector.links.api
 import doctor.inspector.metrics
 import doctor.inspector.service
+import doctor.maintenance.api
 import doctor.maintenance.metrics
 import doctor.maintenance.service
 import doctor.monitor.probes.service
@@ -20,7 +21,7 @@ import doctor.notifier.service
 import doctor.provisioning.baremetal.service
 import doctor.provisioning.blocks.metrics
 import doctor.provisioning.blocks.service
-import doctor.provisioning.oneview.checker
+import doctor.provisioning.oneview.service
 from doctor.cmd.options import list_rules
 from doctor.core import bus_metrics, local_transport, metrics, migrations
 from doctor.core.config import ConfigError
@@ -34,8 +35,6 @@ from doctor.inspector.api import InspectorApi
 from doctor.inspector.recovery.api import RecoveryApi
 from doctor.inspector.rehearsal.api import RehearsalApi
 from doctor.inspector.silences.api import SilencesApi
-from doctor.maintenance.api.projects import ProjectsApi
-from doctor.maintenance.api.sessions import SessionsApi
 from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
@@ -99,8 +98,7 @@ def _api_door(runtime: Runtime) -> Door:
         *RecoveryApi(runtime).routes(keystone),
         *RehearsalApi(runtime).routes(keystone),
         *SilencesApi(runtime.db).routes(keystone),
-        *SessionsApi(runtime).routes(keystone),
-        *ProjectsApi(runtime).routes(keystone),
+        *doctor.maintenance.api.routes(runtime, keystone),
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),
@@ -125,7 +123,7 @@ def _provisioning(runtime: Runtime) -> list[Part]:
     return [
         *doctor.provisioning.blocks.service.parts(runtime),
         *doctor.provisioning.baremetal.service.parts(runtime),
-        *doctor.provisioning.oneview.checker.parts(runtime),
+        *doctor.provisioning.oneview.service.parts(runtime),
     ]
 
 

@@ -9,7 +9,7 @@ from oslo_config import cfg
 from doctor.cmd import options, startup
 from doctor.cmd.assembly import Assembly
 from doctor.cmd.supervision import Supervisor
-from doctor.core.runtime import settle, until_signalled
+from doctor.core.runtime import tune_interpreter, until_signalled
 
 LOG = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def serve(program: str, services: Iterable[str], argv: Sequence[str]) -> None:
             startup.set_up_logging(conf)
         with assembly.running():
             LOG.info('%s is ready', program)
-            settle()
+            tune_interpreter()
             supervisor.watch(conf, assembly.runtime.health)
 
 

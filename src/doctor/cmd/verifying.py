@@ -15,7 +15,7 @@ from doctor.profiler.errors import ProfileError
 from doctor.verification import places
 from doctor.verification.running import Driller
 from doctor.verification.summary import Summary
-from doctor.verification.trial import Trial, Trouble
+from doctor.verification.trial import FailedCall, Trial
 
 _NO_LOGS: dict[str, list[str]] = {
     name: [] for name in ('log', 'pattern', 'time_zone', 'clock_ahead')
@@ -58,11 +58,15 @@ def _verify(
     try:
         client.log_in()
     except ClientError as error:
-        return Summary.of([Trial(trouble=Trouble('login', error))], limit_ms)
+        return Summary.of(
+            [Trial(failed_call=FailedCall('login', error))], limit_ms
+        )
     try:
         monitor = client.monitor_url()
     except ClientError as error:
-        return Summary.of([Trial(trouble=Trouble('monitor', error))], limit_ms)
+        return Summary.of(
+            [Trial(failed_call=FailedCall('monitor', error))], limit_ms
+        )
     with places.listen(place, monitor) as receiver:
         url = args.url or places.url_of(receiver, monitor)
         driller = Driller(client, receiver, url, max(args.timeout, args.limit))

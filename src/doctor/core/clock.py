@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+DAY = 24 * 3600  # seconds
+
 
 def now() -> datetime:
     return datetime.now(UTC)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from oslo_config import cfg
 
+from doctor.core.clock import DAY
+
 Sections = Mapping[str, Sequence[cfg.Opt]]
 
 OPTIONS: Sections = {
@@ -61,6 +63,13 @@ class ConfigError(Exception):
 
     def __init__(self, section: str, option: str, problem: object) -> None:
         super().__init__(f'[{section}] {option}: {problem}')
+
+
+def retention(name: str, days: int, help: str) -> cfg.Opt:
+    """An option for the seconds that something is kept: up to a century."""
+    return cfg.IntOpt(
+        name, default=days * DAY, min=1, max=36500 * DAY, help=help
+    )
 
 
 def describe(error: BaseException) -> str:

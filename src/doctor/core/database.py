@@ -139,8 +139,8 @@ class Database:
             callback()
         return result
 
-    def spell(self, expression: sa.ClauseElement) -> str:
-        """As SQL for `peek`, with its values, which must be Doctor's own."""
+    def as_sql(self, expression: sa.ClauseElement) -> str:
+        """For `peek`, with its values, which must be Doctor's own."""
         whole = {'literal_binds': True}
         return str(expression.compile(self.engine, compile_kwargs=whole))
 

@@ -18,7 +18,7 @@ class Health:
         self._db = db
         self._patience: float = conf.stall_timeout
         self._lock = threading.Lock()
-        self._logged: set[liveness.Work] = set()
+        self._logged: set[liveness.Watched] = set()
         self._checks: list[tuple[str, Callable[[], str | None]]] = []
 
     def watch(self, service: str, check: Callable[[], str | None]) -> None:

@@ -1,6 +1,6 @@
 """Telling work that has stalled from work that waits for something outside.
 
-Work shows life whenever it turns to the database or ends an outside call.
+Watched shows life whenever it turns to the database or ends an outside call.
 While it waits for such a call, or for jobs that it gave to a `Pool`, its clock
 stands still: a restart would not bring Nova or the broker back.
 """
@@ -19,7 +19,7 @@ P = ParamSpec('P')
 T = TypeVar('T')
 
 
-class Work:
+class Watched:
     """One round of a loop, or one job."""
 
     def __init__(self, name: str) -> None:
@@ -44,18 +44,18 @@ class Work:
 
 
 class _Current(threading.local):
-    work: Work | None = None
+    work: Watched | None = None
 
 
 # These belong to the process, as the threads and the watchdog do.
 _current = _Current()
-_under_way: set[Work] = set()
+_under_way: set[Watched] = set()
 
 
 @contextlib.contextmanager
 def working(name: str) -> Iterator[None]:
     """Have the block watched. Anyone may read `name`, so it names no host."""
-    outer, work = _current.work, Work(name)
+    outer, work = _current.work, Watched(name)
     _current.work = work
     _under_way.add(work)
     try:
@@ -89,13 +89,13 @@ def vital(name: str) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        remains = Work(name)
+        remains = Watched(name)
         remains.last_sign = -math.inf
         _under_way.add(remains)
         raise
 
 
-def stalled(seconds: float) -> list[Work]:
+def stalled(seconds: float) -> list[Watched]:
     since = time.monotonic() - seconds
     return [
         work

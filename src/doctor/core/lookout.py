@@ -65,7 +65,7 @@ class Lookout:
         self, name: str, step: Step, interval: float, *signs: sa.Select[Any]
     ) -> Loop:
         """The signs take no parameters, so they cannot depend on the time."""
-        texts = [self._db.spell(sign.exists()) for sign in signs]
+        texts = [self._db.as_sql(sign.exists()) for sign in signs]
         self._loops += [loop := RestingLoop(name, step, interval, texts)]
         self._own.wake()
         return loop

@@ -30,7 +30,7 @@ class Loop:
     ) -> None:
         self._step = step
         self.interval = interval
-        self._alarm = threading.Condition()
+        self._condition = threading.Condition()
         self._wake_at = math.inf
         self._stopping = False
         self._thread = threading.Thread(
@@ -72,15 +72,15 @@ class Loop:
             self._sleep()
 
     def _run_within(self, seconds: float) -> None:
-        with self._alarm:
+        with self._condition:
             if (at := time.monotonic() + seconds) < self._wake_at:
                 self._wake_at = at
-                self._alarm.notify()
+                self._condition.notify()
 
     def _sleep(self) -> None:
-        with self._alarm:
+        with self._condition:
             while (left := self._wake_at - time.monotonic()) > 0:
-                self._alarm.wait(left)
+                self._condition.wait(left)
             self._wake_at = math.inf
 
 

@@ -79,7 +79,7 @@ def until_signalled() -> Iterator[None]:
         yield
 
 
-def settle() -> None:
+def tune_interpreter() -> None:
     """What start-up made lives on; no collection need walk it in a fault."""
     gc.collect()
     gc.freeze()
@@ -89,7 +89,7 @@ def settle() -> None:
 
 
 def wait_forever() -> None:
-    settle()
+    tune_interpreter()
     threading.Event().wait()
 
 

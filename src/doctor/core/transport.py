@@ -196,7 +196,9 @@ class BatchListener:
         try:
             if not self._stopped:
                 with liveness.working(self._name):
-                    self._handle([_opened(incoming) for incoming in batch])
+                    self._handle(
+                        [_as_notification(incoming) for incoming in batch]
+                    )
         except Exception as error:  # requeued, it would spin
             id = batch[0].message.get('message_id')
             log_failure(f'Notification {id}', error)
@@ -234,7 +236,7 @@ class Listener(BatchListener):
         )
 
 
-def _opened(incoming: Any) -> Notification:
+def _as_notification(incoming: Any) -> Notification:
     fields = 'message_id', 'event_type', 'payload', 'timestamp'
     id, event_type, payload, timestamp = map(incoming.message.get, fields)
     return Notification(id, event_type, payload, timestamp, incoming.ctxt)

@@ -1,8 +1,8 @@
 from oslo_config import cfg
 
-from doctor.core.config import Sections
+from doctor.core.clock import DAY
+from doctor.core.config import Sections, retention
 
-DAY = 24 * 3600
 LONGEST = 30 * DAY
 
 OPTIONS: Sections = {
@@ -85,11 +85,9 @@ OPTIONS: Sections = {
             max=DAY,
             help='Seconds between looks at a host that waits for something.',
         ),
-        cfg.IntOpt(
+        retention(
             'keep_sessions_for',
-            default=365 * DAY,
-            min=1,
-            max=36500 * DAY,
+            days=365,
             help='Seconds after which an ended session is purged.',
         ),
     ],

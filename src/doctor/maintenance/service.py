@@ -32,7 +32,7 @@ def parts(runtime: Runtime) -> list[Part]:
         )
 
     def take_note(tx: Transaction, message: HostSuspended) -> None:
-        _acknowledge(store.Store(runtime.outbox), tx, message)
+        _acknowledge(runtime, tx, message)
         wake(tx, message)
 
     inbox = runtime.inbox(MAINTENANCE)
@@ -42,10 +42,10 @@ def parts(runtime: Runtime) -> list[Part]:
 
 
 def _acknowledge(
-    sessions: store.Store, tx: Transaction, message: HostSuspended
+    runtime: Runtime, tx: Transaction, message: HostSuspended
 ) -> None:
     session = store.lock(tx, message.maintenance_session_id)
     window = queries.window(tx.connection, open_host=message.host)
     if session and window and window.suspension == message.suspension_id:
         suspended = replace(window, suspended=True)
-        sessions.save_window(tx, session, window, suspended)
+        store.Store(runtime.outbox).save_window(tx, session, window, suspended)

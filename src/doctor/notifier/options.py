@@ -4,12 +4,12 @@ from typing import Any
 
 from oslo_config import cfg
 
-from doctor.core.config import Sections
+from doctor.core.clock import DAY
+from doctor.core.config import Sections, retention
 from doctor.notifier.sending.actions import MAX_ACTIONS
 
 _network: Any = functools.partial(ipaddress.ip_network, strict=False)
 
-_DAY = 24 * 3600
 
 OPTIONS: Sections = {
     'api': [
@@ -63,7 +63,7 @@ OPTIONS: Sections = {
             'retry_for',
             default=3600,
             min=0,
-            max=365 * _DAY,
+            max=365 * DAY,
             help='Seconds for which a delivery is retried before it fails.',
         ),
         cfg.IntOpt(
@@ -84,18 +84,14 @@ OPTIONS: Sections = {
             min=1,
             help='How many a project may have to one host and port.',
         ),
-        cfg.IntOpt(
+        retention(
             'keep_history_for',
-            default=30 * _DAY,
-            min=1,
-            max=36500 * _DAY,
+            days=30,
             help="Seconds after which an alarm's history is purged.",
         ),
-        cfg.IntOpt(
+        retention(
             'keep_deliveries_for',
-            default=7 * _DAY,
-            min=1,
-            max=36500 * _DAY,
+            days=7,
             help='Seconds after which a finished delivery is purged.',
         ),
         cfg.ListOpt(

@@ -1,5 +1,6 @@
 """Forgetting old history, finished deliveries and ended firings."""
 
+from doctor.core.clock import DAY
 from doctor.core.loop import Loop
 from doctor.core.purging import Purge
 from doctor.core.runtime import Runtime
@@ -13,7 +14,7 @@ from doctor.notifier.tables import (
     history,
 )
 
-_LATEST_NEWS = 24 * 3600
+_LATEST_NEWS = DAY
 _FINISHED = [s for s in DeliveryState if s is not DeliveryState.PENDING]
 
 HISTORY = Purge(

@@ -2,6 +2,9 @@
 
 profile = of_fault(client.fault(id), first_report(client, fault))
 print('\\n'.join(draw(profile)))
+
+Begin at `checkpoints`. `traces` finds a fault's marks in the API and `logs` in
+files; `building` makes the `model` of them, which `drawing` shows.
 """
 
 from doctor.profiler.checkpoints import Mark, Point

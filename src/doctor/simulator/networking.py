@@ -11,8 +11,8 @@ from doctor.simulator.notifications import Notifier, new_context
 from doctor.simulator.records import (
     ZONE,
     DataPlaneStatus,
-    LoosePort,
     Network,
+    Port,
     PowerState,
     Server,
     State,
@@ -59,14 +59,14 @@ class Networking:
     def add_agent(self, host: str, configurations: dict[str, Any]) -> None:
         self._state.agents.append((host, configurations))
 
-    def ports(self) -> list[LoosePort]:
+    def ports(self) -> list[Port]:
         """Each server's own first port, and then all others."""
         with self._lock:
             return list(self.ports_after(None))
 
     def ports_after(
         self, marker: str | None, among: Iterable[Server] | None = None
-    ) -> Iterator[LoosePort]:
+    ) -> Iterator[Port]:
         """In that order. Of servers' own ports, only those of `among`."""
         loose, start = self.loose_ports(), 0
         if marker in self._server_of_port:
@@ -87,25 +87,25 @@ class Networking:
         ids = filter(None, map(self._server_of_port.get, port_ids))
         return [self._state.servers[id] for id in ids]
 
-    def port(self, port_id: str) -> LoosePort:
+    def port(self, port_id: str) -> Port:
         for server in self.servers_of_ports([port_id]):
             if not server.deleted:
                 return port_of(server)
         return self._state.loose_ports[port_id]
 
-    def loose_ports(self) -> list[LoosePort]:
+    def loose_ports(self) -> list[Port]:
         with self._lock:
             return list(self._state.loose_ports.values())
 
-    def create_port(self, project_name: str, **fields: Any) -> LoosePort:
+    def create_port(self, project_name: str, **fields: Any) -> Port:
         """It is unbound and DOWN, unless `fields` say otherwise."""
         port = replace(new_loose_port(project_name), **fields)
         with self._lock:
             self._state.loose_ports[port.id] = port
         return port
 
-    def change_port(self, port_id: str, **changes: Any) -> LoosePort:
-        """Write any fields of `LoosePort`. Nothing follows, nobody is told."""
+    def change_port(self, port_id: str, **changes: Any) -> Port:
+        """Write any fields of `Port`. Nothing follows, nobody is told."""
         with self._lock:
             old = self._state.loose_ports[port_id]
             port = replace(old, revision=old.revision + 1, **changes)
@@ -116,7 +116,7 @@ class Networking:
         with self._lock:
             del self._state.loose_ports[port_id]
 
-    def attach_port(self, server_id: str, **fields: Any) -> LoosePort:
+    def attach_port(self, server_id: str, **fields: Any) -> Port:
         """Give a server one more port, as Nova does."""
         own = port_of(self._state.servers[server_id])
         port = replace(
@@ -136,7 +136,7 @@ class Networking:
         port_id: str,
         status: DataPlaneStatus,
         revision: int | None = None,
-    ) -> LoosePort:
+    ) -> Port:
         with self._lock:
             old = self.port(port_id)
             if revision not in (None, old.revision):
@@ -158,17 +158,17 @@ class Networking:
         self._numbered.append(server.id)
         self._server_of_port[server.port.id] = server.id
 
-    def _announce_port(self, event: str, port: LoosePort) -> None:
+    def _announce_port(self, event: str, port: Port) -> None:
         payload: dict[str, Any] = {'port': port_view(port)}
         if event == 'delete.end':
             payload['port_id'] = port.id
         self._notifier.port_event(event, payload, new_context())
 
 
-def port_of(server: Server) -> LoosePort:
+def port_of(server: Server) -> Port:
     port = server.port
     plugged = server.power_state in (PowerState.RUNNING, PowerState.PAUSED)
-    return LoosePort(
+    return Port(
         id=port.id,
         project_id=server.project_id,
         network_id=port.network_id,
@@ -185,7 +185,7 @@ def port_of(server: Server) -> LoosePort:
     )
 
 
-def port_view(port: LoosePort) -> dict[str, Any]:
+def port_view(port: Port) -> dict[str, Any]:
     view: dict[str, Any] = {
         'id': port.id,
         'name': port.name,

@@ -116,7 +116,9 @@ class Service:
 
 
 @dataclass(frozen=True)
-class Port:
+class OwnPort:
+    """A server's first port. The rest follows from the server."""
+
     id: str
     network_id: str
     network_name: str
@@ -127,8 +129,8 @@ class Port:
 
 
 @dataclass(frozen=True)
-class LoosePort:
-    """A port of no simulated server. It is as a test last left it."""
+class Port:
+    """As Neutron shows it. A loose one stays as it was last changed."""
 
     id: str
     project_id: str
@@ -167,7 +169,7 @@ class Server:
     name: str
     project_id: str
     user_id: str
-    port: Port
+    port: OwnPort
     created_at: datetime
     updated_at: datetime
     host: str | None
@@ -249,7 +251,7 @@ class State:
     servers: dict[str, Server] = field(default_factory=dict)
     # Servers whose task was asked for and now waits for their host.
     queued: set[str] = field(default_factory=set)
-    loose_ports: dict[str, LoosePort] = field(default_factory=dict)  # by id
+    loose_ports: dict[str, Port] = field(default_factory=dict)  # by id
     networks: dict[str, Network] = field(default_factory=dict)  # by id
     # Each is a host, and the `configurations` of one of its agents.
     agents: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
@@ -273,8 +275,8 @@ def new_service(number: int, now: datetime) -> Service:
     )
 
 
-def new_port(number: int, project_name: str) -> Port:
-    return Port(
+def new_port(number: int, project_name: str) -> OwnPort:
+    return OwnPort(
         id=str(stable_id('port', number)),
         network_id=str(stable_id('network', project_name)),
         network_name=f'{project_name}-net',

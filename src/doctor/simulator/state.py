@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from doctor.simulator.identity import ACCOUNTS, Account
 from doctor.simulator.records import (
-    LoosePort,
     Network,
+    Port,
     PowerState,
     Server,
     State,
@@ -44,9 +44,9 @@ def new_server(state: State, owner: Account, now: datetime) -> Server:
     )
 
 
-def new_loose_port(project_name: str) -> LoosePort:
+def new_loose_port(project_name: str) -> Port:
     id = uuid.uuid4()
-    return LoosePort(
+    return Port(
         id=str(id),
         project_id=ACCOUNTS[project_name].project_id,
         network_id=str(stable_id('network', project_name)),

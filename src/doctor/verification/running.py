@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from doctor.client import Client, ClientError
 from doctor.verification.receiver import Receiver
-from doctor.verification.trial import Trial, Trouble
+from doctor.verification.trial import FailedCall, Trial
 
 # The API is left alone at first, since asking it would slow the drill.
 _QUIET, _PAUSE = 0.5, 0.1
@@ -26,23 +26,23 @@ class Driller:
 
     def trials(self, host: str | None) -> Iterator[Trial]:
         """One after another, for as long as more are wanted."""
-        trouble = self._prepare(host)
-        while not trouble:
+        failed_call = self._prepare(host)
+        while not failed_call:
             yield self._run(host)
-        yield Trial(self._url, trouble=trouble)
+        yield Trial(self._url, failed_call=failed_call)
 
-    def _prepare(self, host: str | None) -> Trouble | None:
+    def _prepare(self, host: str | None) -> FailedCall | None:
         try:
             # Also keeps Keystone, which no monitor waits for, off the clock.
             self._client.start_drill(
                 self._url, host, timeout=self._timeout, dry_run=True
             )
         except ClientError as error:
-            return Trouble('monitor', error)
+            return FailedCall('monitor', error)
         try:
             self._receiver.secret = self._client.signing_secret()['secret']
         except ClientError as error:
-            return Trouble('api', error)
+            return FailedCall('api', error)
         return None
 
     def _run(self, host: str | None) -> Trial:
@@ -52,7 +52,7 @@ class Driller:
                 self._url, host, timeout=self._timeout
             )
         except ClientError as error:
-            return replace(trial, trouble=Trouble('monitor', error))
+            return replace(trial, failed_call=FailedCall('monitor', error))
         id, deadline = drill['id'], start + self._timeout
         trial = replace(trial, id=id, host=drill['host'])
         self._receiver.wait_for(id, min(_QUIET, self._timeout))
@@ -72,11 +72,11 @@ class Driller:
         except ClientError as error:
             if error.status == HTTPStatus.NOT_FOUND:
                 return replace(trial, progress=None)
-            return replace(trial, trouble=Trouble('api', error))
+            return replace(trial, failed_call=FailedCall('api', error))
 
 
 def _has_ended(trial: Trial) -> bool:
-    if trial.trouble or trial.progress is None:
+    if trial.failed_call or trial.progress is None:
         return True
     delivery = trial.progress['delivery']
     return bool(delivery) and delivery['state'] != 'pending'

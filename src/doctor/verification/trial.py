@@ -9,7 +9,7 @@ from doctor.client.connection import Json
 from doctor.verification.receiver import Arrival
 
 
-class Trouble(NamedTuple):
+class FailedCall(NamedTuple):
     at: Literal['login', 'monitor', 'api']
     error: ClientError
 
@@ -23,7 +23,7 @@ class Trial:
     arrival: Arrival | None = None
     ms: float | None = None  # until its arrival, by this machine's clock
     progress: Json | None = None  # the API's last word; none if it has none
-    trouble: Trouble | None = None
+    failed_call: FailedCall | None = None
 
     @property
     def server_count(self) -> int | None:

@@ -9,7 +9,7 @@ import requests
 from doctor.client import ClientError
 from doctor.client.connection import Json
 from doctor.profiler import Profile
-from doctor.verification.trial import Trial, Trouble
+from doctor.verification.trial import FailedCall, Trial
 
 Cause = Literal[
     'too_slow',
@@ -48,8 +48,8 @@ def problem_of(
             "the webhook came without your project's signature; see that no "
             'proxy changes it, and that the secret was not just replaced',
         )
-    if trial.trouble:
-        return _of_a_call(trial.trouble)
+    if trial.failed_call:
+        return _of_a_call(trial.failed_call)
     if trial.progress is None:
         return _untraced(trial)
     if trial.ms is None:
@@ -60,8 +60,8 @@ def problem_of(
     return None
 
 
-def _of_a_call(trouble: Trouble) -> Problem:
-    at, error = trouble
+def _of_a_call(failed_call: FailedCall) -> Problem:
+    at, error = failed_call
     if at == 'login':
         return Problem(
             at,

@@ -54,7 +54,7 @@ def test_a_lease_is_renewed_also_after_a_time_with_none(db, monkeypatch):
 
 def test_a_missing_lease_is_a_sign(db):
     def is_missing():
-        return db.peek(f'SELECT {db.spell(missing("x").exists())}')[0]
+        return db.peek(f'SELECT {db.as_sql(missing("x").exists())}')[0]
 
     assert is_missing()
     Leases(db).acquire('x')

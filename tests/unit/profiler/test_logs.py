@@ -216,9 +216,9 @@ def test_a_file_that_is_no_utf_8_is_named(tmp_path):
     path = tmp_path / 'wide.log'
     path.write_text((REAL_LOGS / 'nova-api.log').read_text(), 'utf-16')
 
-    harvest = reading.read([reading.Log(str(path))], patterns.DEFAULTS)
+    findings = reading.read([reading.Log(str(path))], patterns.DEFAULTS)
 
-    assert harvest.remarks == [
+    assert findings.remarks == [
         f'{path} is not UTF-8 text; unpack or convert it.'
     ]
 

@@ -8,7 +8,7 @@ from doctor.client import ClientError
 from doctor.verification.places import Place
 from doctor.verification.receiver import Arrival
 from doctor.verification.summary import Summary
-from doctor.verification.trial import Trial, Trouble
+from doctor.verification.trial import FailedCall, Trial
 
 URL = 'http://192.0.2.7:8000'
 START = datetime(2027, 1, 1, tzinfo=UTC)
@@ -81,9 +81,9 @@ def test_a_drill_that_vanishes():
     ],
 )
 def test_trouble_at_a_door_ends_in_the_next_step(status, step):
-    trouble = Trouble('monitor', ClientError('no', status))
+    failed_call = FailedCall('monitor', ClientError('no', status))
 
-    assert problem(Trial(URL, trouble=trouble)).detail.endswith(step)
+    assert problem(Trial(URL, failed_call=failed_call)).detail.endswith(step)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,10 @@ _SHORT_FORMS = {
 _YEAR_FIRST = re.compile(r'(\d{4})[-/.](\d\d?)[-/.](\d\d?)')
 
 
+def plain_id(text: str) -> str:
+    return text.strip().lower()
+
+
 def _constant(text: object) -> object:
     if not isinstance(text, str):
         return text

@@ -1,19 +1,16 @@
 """What a project has been told, and its replies. No host is ever named."""
 
-from collections.abc import Callable
-
 import pydantic
 import sqlalchemy as sa
 
 from doctor.core.database import Transaction
 from doctor.core.http import inputs, paging
-from doctor.core.http.auth import Caller, Keystone
+from doctor.core.http.auth import Caller
 from doctor.core.http.errors import (
     BadRequestError,
     ConflictError,
     NotFoundError,
 )
-from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.maintenance import policy, queries, store
 from doctor.maintenance.api import forms
@@ -42,26 +39,14 @@ class ProjectsApi:
         self._outbox = runtime.outbox
         self._store = store.Store(runtime.outbox)
 
-    def routes(self, keystone: Keystone) -> list[Route]:
-        own = '/<session_id>/<project_id>'
-        table: list[tuple[str, str, Callable[..., object]]] = [
-            ('GET', '/windows', self.index),
-            ('GET', own, self.show),
-            ('PUT', own, self.reply),
-            ('GET', f'{own}/<window_id>', self.show),
-            ('PUT', f'{own}/<window_id>', self.reply),
-        ]
-        return [
-            Route(method, f'/v1/maintenance{path}', view, keystone.identify)
-            for method, path, view in table
-        ]
-
     def index(self, caller: Caller, query: WindowFilter) -> WindowList:
         """List the maintenance windows that touch the caller's project."""
         caller.require(policy.READ_OWN)
         select = _VIEWS.filter_by(project_id=caller.project_id)
         if query.session_id:
-            select = select.filter_by(session_id=_plain(query.session_id))
+            select = select.filter_by(
+                session_id=forms.plain_id(query.session_id)
+            )
         if query.open:
             select = select.filter_by(is_open=True)
         order = project_views.c.window_id, project_views.c.created_at
@@ -92,7 +77,7 @@ class ProjectsApi:
     ) -> ProjectView:
         """Choose the actions for the project's servers, or refuse."""
         caller.require(policy.REPLY, project_id)
-        session_id = _plain(session_id)
+        session_id = forms.plain_id(session_id)
         if body.session_id not in (None, session_id):
             raise BadRequestError('session_id: is not the one in the URL')
 
@@ -119,20 +104,16 @@ class ProjectsApi:
         return self._db.write(work)
 
 
-def _plain(id: str) -> str:
-    return id.strip().lower()
-
-
 def _find(
     connection: sa.Connection, session_id: str, project_id: str, window_id: str
 ) -> list[ProjectView]:
     """The window that is named; else the open ones, or else the latest."""
     own = _VIEWS.filter_by(
-        session_id=_plain(session_id), project_id=project_id
+        session_id=forms.plain_id(session_id), project_id=project_id
     ).order_by(project_views.c.created_at.desc())
     attempts = [own.filter_by(is_open=True), own.limit(1)]
     if window_id:
-        attempts = [own.filter_by(window_id=_plain(window_id))]
+        attempts = [own.filter_by(window_id=forms.plain_id(window_id))]
     for query in attempts:
         if found := list(connection.scalars(query)):
             return found

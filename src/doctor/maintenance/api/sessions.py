@@ -1,7 +1,6 @@
 """Sessions, for administrators."""
 
 import uuid
-from collections.abc import Callable
 
 import flask
 import pydantic
@@ -10,13 +9,12 @@ import sqlalchemy as sa
 from doctor.core import clock
 from doctor.core.database import Transaction
 from doctor.core.http import inputs, paging
-from doctor.core.http.auth import Caller, Keystone
+from doctor.core.http.auth import Caller
 from doctor.core.http.errors import (
     BadRequestError,
     ConflictError,
     NotFoundError,
 )
-from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.maintenance import policy, queries, store
 from doctor.maintenance.api import forms, opening
@@ -67,24 +65,6 @@ class SessionsApi:
         self._defaults = runtime.conf.maintenance
         self._store = store.Store(runtime.outbox)
         self._hosts = opening.Hosts()
-
-    def routes(self, keystone: Keystone) -> list[Route]:
-        one = '/<session_id>'
-        table: list[tuple[str, str, Callable[..., object]]] = [
-            ('GET', '', self.index),
-            ('POST', '', self.create),
-            ('GET', one, self.show),
-            ('DELETE', one, self.cancel),
-            ('GET', f'{one}/hosts', self.hosts),
-            ('GET', f'{one}/timeline', self.timeline),
-            ('POST', f'{one}/done', self.done),
-            ('POST', f'{one}/resume', self.resume),
-            ('POST', f'{one}/cancel', self.cancel),
-        ]
-        return [
-            Route(method, f'/v1/maintenance{path}', view, keystone.identify)
-            for method, path, view in table
-        ]
 
     def index(self, caller: Caller, query: SessionFilter) -> SessionList:
         """List maintenance sessions, newest first."""
@@ -216,11 +196,11 @@ class SessionsApi:
 
 
 def _lock(tx: Transaction, session_id: str) -> Session:
-    return _found(store.lock(tx, session_id.strip().lower()), session_id)
+    return _found(store.lock(tx, forms.plain_id(session_id)), session_id)
 
 
 def _find(connection: sa.Connection, session_id: str) -> Session:
-    session = queries.session(connection, session_id.strip().lower())
+    session = queries.session(connection, forms.plain_id(session_id))
     return _found(session, session_id)
 
 

@@ -7,20 +7,19 @@ import flask
 import pydantic
 
 from doctor.core import clock
+from doctor.core.clock import DAY
 from doctor.core.database import Database, Transaction
 from doctor.core.http import inputs
 from doctor.core.http.auth import Caller
 from doctor.notifier import policy, projects
 from doctor.notifier.sending import signing
 
-_DAY = 24 * 3600
-
 
 class Rotation(inputs.Input):
     overlap: int = pydantic.Field(
-        _DAY,
+        DAY,
         ge=0,
-        le=30 * _DAY,
+        le=30 * DAY,
         description='Seconds for which the old secret signs too.',
     )
 

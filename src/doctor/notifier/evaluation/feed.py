@@ -65,7 +65,9 @@ class Feed:
         news = [(heard.id, _events(read, heard)) for heard in batch]
         idle = self._unaffected([e for _, events in news for e in events])
         for id, events in news:
-            self._settle(id, [e for e in events if e.audience not in idle])
+            self._evaluate_all(
+                id, [e for e in events if e.audience not in idle]
+            )
 
     def _unaffected(self, events: list[CloudEvent]) -> set[str]:
         """Projects on whose alarms, as they stand, no event has an effect.
@@ -83,7 +85,7 @@ class Feed:
         affected = [*(effect.event for effect in effects), *unweighed]
         return {e.audience for e in events} - {e.audience for e in affected}
 
-    def _settle(self, id: str, events: list[CloudEvent]) -> None:
+    def _evaluate_all(self, id: str, events: list[CloudEvent]) -> None:
         while events and not self._stopping.is_set():
             try:
                 events = self._evaluate(events)

@@ -1,11 +1,9 @@
 """What Nova's and Neutron's events have in common. No I/O."""
 
 import uuid
-from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from doctor.core.schema import NAME_LENGTH
-from doctor.notifier.events.event import Event, Sign, Trait
+from doctor.notifier.events.event import Event, Sign
 
 _IDENTITY = (
     'instance_id',
@@ -22,17 +20,6 @@ _IDENTITY = (
 def moment(text: str) -> datetime:
     at = datetime.fromisoformat(text)
     return at if at.tzinfo else at.replace(tzinfo=UTC)
-
-
-def traits(values: Mapping[str, object]) -> dict[str, Trait]:
-    """As in Ceilometer, a null is no trait, and long text is cut."""
-    return {
-        name: value
-        if isinstance(value, datetime) or type(value) is int
-        else str(value)[:NAME_LENGTH]
-        for name, value in values.items()
-        if value is not None
-    }
 
 
 def as_recovery(event: Event) -> Event:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from doctor.core.schema import NAME_LENGTH
+
 Trait = str | int | datetime
 
 # The audience of events that name hosts. No project has an empty id.
@@ -82,6 +84,17 @@ class CloudEvent(Event):
 
     fingerprint: str  # the same for all its copies, in whichever format
     host: str | None = None  # no trait: owners must not learn it
+
+
+def as_traits(values: Mapping[str, object]) -> dict[str, Trait]:
+    """As in Ceilometer, a null is no trait, and long text is cut."""
+    return {
+        name: value
+        if isinstance(value, datetime) or type(value) is int
+        else str(value)[:NAME_LENGTH]
+        for name, value in values.items()
+        if value is not None
+    }
 
 
 def without_zone(at: datetime) -> str:

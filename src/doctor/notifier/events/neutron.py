@@ -10,7 +10,12 @@ from typing import Any
 from doctor.core.schema import NAME_LENGTH
 from doctor.core.transport import Notification
 from doctor.notifier.events import cloud
-from doctor.notifier.events.event import NO_RESOURCE, CloudEvent, Sign
+from doctor.notifier.events.event import (
+    NO_RESOURCE,
+    CloudEvent,
+    Sign,
+    as_traits,
+)
 
 _KINDS = {
     'floatingip',
@@ -83,7 +88,7 @@ def _event(heard: Notification, kind: str, resource: Resource) -> CloudEvent:
         at=cloud.moment(heard.timestamp),
         audience=audience,
         resource_id=resource_id,
-        traits=cloud.traits(traits),
+        traits=as_traits(traits),
         sign=sign,
         fingerprint=f'{heard.id} {resource_id}',
     )

@@ -3,8 +3,13 @@
 from collections.abc import Collection
 
 from doctor.messages import Notice, Notices
-from doctor.notifier.events import cloud
-from doctor.notifier.events.event import OPERATORS, Event, NoticeEvent, Sign
+from doctor.notifier.events.event import (
+    OPERATORS,
+    Event,
+    NoticeEvent,
+    Sign,
+    as_traits,
+)
 
 _SIGNS = {'begins': Sign.BLOCKED, 'ends': Sign.WELL, None: Sign.NOTHING}
 
@@ -37,7 +42,7 @@ def _event(notice: Notice) -> NoticeEvent:
         at=notice.at,
         audience=notice.project_id or OPERATORS,
         resource_id=notice.resource_id,
-        traits=cloud.traits(common | notice.traits),
+        traits=as_traits(common | notice.traits),
         raw=notice.raw,
         sign=_SIGNS[notice.trouble],
         fault_id=notice.fault_id,

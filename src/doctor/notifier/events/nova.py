@@ -9,7 +9,7 @@ from typing import Any
 
 from doctor.core.transport import Notification
 from doctor.notifier.events import cloud
-from doctor.notifier.events.event import CloudEvent, Sign
+from doctor.notifier.events.event import CloudEvent, Sign, as_traits
 
 _LEGACY, _VERSIONED = 'compute.instance.', 'instance.'
 # The other actions have one name in both formats.
@@ -87,7 +87,7 @@ def read(heard: Notification) -> list[CloudEvent]:
         at=cloud.moment(heard.timestamp),
         audience=payload['tenant_id'],
         resource_id=id,
-        traits=cloud.traits(traits),
+        traits=as_traits(traits),
         sign=Sign.GONE if name == 'delete.end' else _sign(state),
         is_onset=state == 'error' and old_state not in (None, state),
         fingerprint=repr((request_id or heard.id, *step)),

@@ -4,8 +4,13 @@ import uuid
 from collections.abc import Collection, Iterator
 
 from doctor.messages import ProvisioningEvent, ProvisioningNews
-from doctor.notifier.events import cloud
-from doctor.notifier.events.event import OPERATORS, Event, NoticeEvent, Sign
+from doctor.notifier.events.event import (
+    OPERATORS,
+    Event,
+    NoticeEvent,
+    Sign,
+    as_traits,
+)
 
 _SIGNS = {
     'failed': Sign.BLOCKED,
@@ -57,6 +62,6 @@ def _events(item: ProvisioningEvent) -> Iterator[NoticeEvent]:
             at=item.at,
             audience=audience,
             resource_id=item.object_id,
-            traits=cloud.traits(traits),
+            traits=as_traits(traits),
             sign=_SIGNS[item.what],
         )

@@ -1,1 +1,4 @@
-"""Interfaces and hardware types that make Ironic wait, and share servers."""
+"""Interfaces and hardware types that make Ironic wait, and share servers.
+
+Begin at `network`, whose interfaces wait through `gate` and `waiter`.
+"""

@@ -57,11 +57,11 @@ class Line:
 
 
 @dataclass
-class Harvest:
+class Findings:
     lines: list[Line] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     # Where each line was first seen, by its hash: a log may be a copy.
-    homes: dict[int, str] = field(default_factory=dict)
+    first_seen_in: dict[int, str] = field(default_factory=dict)
 
 
 def files_in(paths: Sequence[str]) -> list[str]:
@@ -77,46 +77,49 @@ def files_in(paths: Sequence[str]) -> list[str]:
     return list(files.values())
 
 
-def read(logs: Sequence[Log], patterns: Sequence[Pattern]) -> Harvest:
-    harvest = Harvest()
+def read(logs: Sequence[Log], patterns: Sequence[Pattern]) -> Findings:
+    findings = Findings()
     for log in logs:
         try:
-            _read(log, patterns, harvest)
+            _read(log, patterns, findings)
         except EOFError:  # it may be being compressed just now
-            harvest.remarks.append(f'{log.path} is cut short.')
+            findings.remarks.append(f'{log.path} is cut short.')
         except (OSError, lzma.LZMAError, zlib.error) as error:
             cause = getattr(error, 'strerror', None) or error
             raise ProfileError(f'cannot read {log.path}: {cause}') from None
-    return harvest
+    return findings
 
 
-def _read(log: Log, patterns: Sequence[Pattern], harvest: Harvest) -> None:
+def _read(log: Log, patterns: Sequence[Pattern], findings: Findings) -> None:
     written = datetime.now(UTC)
     if log.path != STDIN:
         written = datetime.fromtimestamp(Path(log.path).stat().st_mtime, UTC)
-    undated, is_binary, known = [], False, len(harvest.homes)
+    undated, is_binary, known = [], False, len(findings.first_seen_in)
     for number, text in enumerate(_texts(log.path), 1):
         is_binary = is_binary or '\0' in text
         for rank, pattern in enumerate(patterns):
             if found := pattern.regex.search(text):
-                if harvest.homes.setdefault(hash(text), log.path) != log.path:
+                if (
+                    findings.first_seen_in.setdefault(hash(text), log.path)
+                    != log.path
+                ):
                     break
                 try:
                     line = _line(log, written, pattern, rank, found)
-                    harvest.lines.append(line)
+                    findings.lines.append(line)
                 except (ValueError, OverflowError):
                     undated.append(number)
-        if len(harvest.lines) > MAX_LINES:
+        if len(findings.lines) > MAX_LINES:
             raise ProfileError(
                 f'more than {MAX_LINES:,} lines are checkpoints; give '
                 'shorter logs or narrower patterns'
             )
-    if is_binary and len(harvest.homes) == known:
-        harvest.remarks.append(
+    if is_binary and len(findings.first_seen_in) == known:
+        findings.remarks.append(
             f'{log.path} is not UTF-8 text; unpack or convert it.'
         )
     if undated:
-        harvest.remarks.append(
+        findings.remarks.append(
             f'{log.path} has {len(undated)} matching line(s) with no time '
             f'that is understood; the first is line {undated[0]}.'
         )

@@ -1,9 +1,9 @@
 from oslo_config import cfg
 
-from doctor.core.config import Sections
+from doctor.core.clock import DAY
+from doctor.core.config import Sections, retention
 
-MAX_TIMEOUT = 24 * 3600
-_DAY = 24 * 3600
+MAX_TIMEOUT = DAY
 
 OPTIONS: Sections = {
     'baremetal': [
@@ -22,18 +22,14 @@ OPTIONS: Sections = {
             max=MAX_TIMEOUT,
             help='Seconds until a wait fails, unless it names a timeout.',
         ),
-        cfg.IntOpt(
+        retention(
             'keep_history_for',
-            default=30 * _DAY,
-            min=1,
-            max=36500 * _DAY,
+            days=30,
             help='Seconds for which ended waits and events are kept.',
         ),
-        cfg.IntOpt(
+        retention(
             'keep_nodes_for',
-            default=365 * _DAY,
-            min=1,
-            max=36500 * _DAY,
+            days=365,
             help='A node is forgotten when neither Ironic nor an event has '
             'named it for this many seconds.',
         ),

@@ -1,71 +1,29 @@
 """Forgetting old waits and events, and nodes that nobody names any more."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import sqlalchemy as sa
-
-from doctor.core import clock
-from doctor.core.database import Transaction
 from doctor.core.loop import Loop
+from doctor.core.purging import Purge
 from doctor.core.runtime import Runtime
 from doctor.provisioning.baremetal.tables import events, nodes, ports, waits
 
-_BATCH = 500
-_PAUSE = 0.05
+_WAITS = Purge(
+    "nodes' waits", waits.c.id, lambda before: waits.c.ended_at < before
+)
+_EVENTS = Purge(
+    "nodes' events", events.c.id, lambda before: events.c.received_at < before
+)
+_NODES = Purge(
+    'nodes',
+    nodes.c.id,
+    lambda before: nodes.c.wait_id.is_(None) & (nodes.c.heard_at < before),
+    parts=[ports.c.node_id, waits.c.node_id, events.c.node_id],
+)
 
 
-class Purger:
-    def __init__(self, runtime: Runtime) -> None:
-        options = runtime.conf.baremetal
-        self._db = runtime.db
-        self._keep_history: int = options.keep_history_for
-        self._keep_nodes: int = options.keep_nodes_for
-        interval = min(600, self._keep_history, self._keep_nodes)
-        self._loop = Loop('purging nodes', self._purge, interval)
-
-    def start(self) -> None:
-        self._loop.start()
-
-    def stop(self) -> None:
-        self._loop.stop()
-
-    def _purge(self) -> float | None:
-        limit = clock.after(-self._keep_history)
-        found = [
-            self._purge_history(waits, waits.c.ended_at < limit),
-            self._purge_history(events, events.c.received_at < limit),
-            self._purge_nodes(),
-        ]
-        return _PAUSE if any(found) else None
-
-    def _purge_history(
-        self, table: sa.Table, old: sa.ColumnElement[bool]
-    ) -> bool:
-        if ids := self._some(table, old):
-            chosen = table.delete().where(table.c.id.in_(ids))
-            self._db.write(lambda tx: tx.changes(chosen))
-        return bool(ids)
-
-    def _purge_nodes(self) -> bool:
-        silent = nodes.c.wait_id.is_(None) & (
-            nodes.c.heard_at < clock.after(-self._keep_nodes)
-        )
-        ids = self._some(nodes, silent)
-
-        def work(tx: Transaction) -> None:
-            for id in sorted(ids):
-                if tx.changes(nodes.delete().where(nodes.c.id == id, silent)):
-                    for table in (ports, waits, events):
-                        tx.execute(table.delete().filter_by(node_id=id))
-
-        if ids:
-            self._db.write(work)
-        return bool(ids)
-
-    def _some(
-        self, table: sa.Table, old: sa.ColumnElement[bool]
-    ) -> Sequence[Any]:
-        with self._db.read() as connection:
-            query = sa.select(table.c.id).where(old).limit(_BATCH)
-            return connection.scalars(query).all()
+def purgers(runtime: Runtime) -> list[Loop]:
+    db, options = runtime.db, runtime.conf.baremetal
+    interval = min(600, options.keep_history_for, options.keep_nodes_for)
+    return [
+        _WAITS.loop(db, options.keep_history_for, interval),
+        _EVENTS.loop(db, options.keep_history_for, interval),
+        _NODES.loop(db, options.keep_nodes_for, interval),
+    ]

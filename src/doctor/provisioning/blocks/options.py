@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from oslo_config import cfg, types
 
 from doctor.core import config
-from doctor.core.config import ConfigError, Sections
+from doctor.core.clock import DAY
+from doctor.core.config import ConfigError, Sections, retention
 from doctor.provisioning.blocks.ports.rules import (
     BINDING,
     DHCP,
@@ -12,8 +13,7 @@ from doctor.provisioning.blocks.ports.rules import (
     Rules,
 )
 
-_DAY = 24 * 3600
-MAX_TIMEOUT = 365 * _DAY
+MAX_TIMEOUT = 365 * DAY
 ENTITY_PREFIX = 'port_entity:'
 
 _BUILT_IN = (BINDING, DHCP, L2)
@@ -51,11 +51,9 @@ OPTIONS: Sections = {
             help='Seconds until a block is overdue, unless it names a '
             'timeout; 0 for never.',
         ),
-        cfg.IntOpt(
+        retention(
             'keep_for',
-            default=7 * _DAY,
-            min=1,
-            max=36500 * _DAY,
+            days=7,
             help='Seconds for which an object stays once nothing blocks it.',
         ),
         cfg.BoolOpt(
@@ -74,7 +72,7 @@ OPTIONS: Sections = {
             'sweep_interval',
             default=10,
             min=0.01,
-            max=_DAY,
+            max=DAY,
             help='Seconds between readings of all the ports that the driver '
             'holds, which make up for lost messages.',
         ),
@@ -92,7 +90,7 @@ OPTIONS: Sections = {
             'stuck_port_after',
             default=300,
             min=0,
-            max=_DAY,
+            max=DAY,
             help='Seconds after which a port that Doctor does not hold, and '
             'that should be ACTIVE but is not, raises an alarm. Neutron is '
             'asked five times in that time; 0 turns this off.',

@@ -5,7 +5,7 @@ import logging
 from doctor.core import liveness
 from doctor.core.leases import LEASE_SECONDS, LeaseLostError
 from doctor.core.loop import Loop, OutageError
-from doctor.core.runtime import Part, Runtime
+from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.ironic import Node
 from doctor.drivers.oneview.claim import UNCLEAN
@@ -19,12 +19,6 @@ LOG = logging.getLogger(__name__)
 
 _NEWS = {Step.MANAGE: 'set_aside', Step.PROVIDE: 'provided'}
 _STEPS_IN_A_PASS = 2
-
-
-def parts(runtime: Runtime) -> list[Part]:
-    options = runtime.conf.oneview
-    is_wanted = options.url or options.username or options.password
-    return [Checker(runtime)] if is_wanted else []
 
 
 class Checker:

@@ -39,7 +39,7 @@ def plan(seen: Sighting, profile: Profile | None) -> Plan:
     """`profile` is the one on the server. No I/O."""
     node, holding = seen.node, seen.holding
     state, is_ours = node.provision_state, holding.owner is Owner.IRONIC
-    is_unused = state == 'available' and not node.instance_uuid
+    is_unused = _is_unused(node)
     is_begun = node.is_held_for(REASON)
     if seen.claim.dynamic and not (is_begun or (is_unused and is_ours)):
         return Plan(Action.NONE, 'it already allocates dynamically')
@@ -63,6 +63,10 @@ def plan(seen: Sighting, profile: Profile | None) -> Plan:
     if node.maintenance:
         return Plan(Action.SKIP, "it is in a maintenance that is not Doctor's")
     return Plan(Action.REMOVE, f'it is available, with profile {profile.name}')
+
+
+def _is_unused(node: Node) -> bool:
+    return node.provision_state == 'available' and not node.instance_uuid
 
 
 def _doubt(seen: Sighting, profile: Profile) -> str | None:
@@ -140,10 +144,7 @@ class Migration:
             self._ironic.set_maintenance(node.uuid, REASON)
         claim = self._flag(seen)
         node = self._reread(node)
-        is_unused = (
-            node.provision_state == 'available' and not node.instance_uuid
-        )
-        if is_done := is_unused and node.is_held_for(REASON):
+        if is_done := _is_unused(node) and node.is_held_for(REASON):
             allocation.release(self._oneview, claim)
             node = self._reread(node)
             if RECORD in node.driver_info:

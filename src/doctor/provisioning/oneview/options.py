@@ -1,5 +1,6 @@
 from oslo_config import cfg
 
+from doctor.core.clock import DAY
 from doctor.core.config import Sections
 from doctor.drivers.oneview import options as connection
 
@@ -10,7 +11,7 @@ OPTIONS: Sections = {
             'periodic_check_interval',
             default=300,
             min=0.01,
-            max=24 * 3600,
+            max=DAY,
             help='Seconds between the checks of who holds each server.',
         ),
         cfg.ListOpt(

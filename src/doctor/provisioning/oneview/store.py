@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
 
-from doctor.core.database import Transaction
+from doctor.core.database import Transaction, in_chunks
 from doctor.core.runtime import Runtime
 from doctor.drivers.oneview.ownership import Owner
 from doctor.messages import Notice, Notices
@@ -43,8 +43,8 @@ class Store:
                     owed[seen.node.uuid] = stay
                 if (owner, stay) != before:
                     changes.append((seen, before[0], stay))
-        for start in range(0, len(changes), _BATCH):
-            self._store(changes[start : start + _BATCH])
+        for some in in_chunks(changes, _BATCH):
+            self._save(some)
         for gone in known:
             self._change(nodes.delete().filter_by(id=gone))
         return owed
@@ -75,7 +75,7 @@ class Store:
         else:
             self._change(outages.delete().filter_by(system=system), notice)
 
-    def _store(
+    def _save(
         self, changes: Sequence[tuple[Sighting, Owner | None, str | None]]
     ) -> None:
         rows, notices = [], []

@@ -22,7 +22,7 @@ from doctor.simulator.cloud import Cloud
 from doctor.simulator.identity import Identity, Token
 from doctor.simulator.networking import StalePortError, port_view
 from doctor.simulator.notifications import Notifier, new_context
-from doctor.simulator.records import DataPlaneStatus, LoosePort
+from doctor.simulator.records import DataPlaneStatus, Port
 
 _EXTENSIONS = {
     'binding': 'Port Binding',
@@ -145,7 +145,7 @@ def _search(cloud: Cloud, caller: Token) -> Iterator[Json]:
     )
 
 
-def _view(cloud: Cloud, port: LoosePort, caller: Token) -> Json:
+def _view(cloud: Cloud, port: Port, caller: Token) -> Json:
     view = port_view(port)
     if not cloud.has_data_plane_status:
         del view['data_plane_status']

@@ -88,14 +88,14 @@ class Bmcs(dict[str, Bmc]):
             self._cloud.set_power(*change)
 
 
-def _error_response(status: int, message: str) -> Response:
+def error_response(status: int, message: str) -> Response:
     error = {'code': 'Base.1.0.GeneralError', 'message': message}
     return json_response(status, {'error': error})
 
 
 def create_app(bmcs: Bmcs) -> Flask:
     """To be mounted at /redfish."""
-    app = new_app(_error_response)
+    app = new_app(error_response)
 
     @app.before_request
     def authenticate() -> None:

@@ -4,7 +4,8 @@ login, and like a real iLO it knows nothing of profiles."""
 from flask import Flask, abort, request
 from werkzeug import Response
 
-from doctor.simulator.api.common import json_response, new_app
+from doctor.simulator.api.common import new_app
+from doctor.simulator.api.redfish import error_response
 from doctor.simulator.oneview.appliance import Appliance, Json
 
 _SYSTEMS = '/redfish/v1/Systems'
@@ -19,7 +20,7 @@ _RESETS = {
 
 
 def create_app(appliance: Appliance) -> Flask:
-    app = new_app(_error)
+    app = new_app(error_response)
     boots: dict[str, Json] = {}
 
     def server(id: str) -> Json:
@@ -70,8 +71,3 @@ def create_app(appliance: Appliance) -> Flask:
         return Response(status=204)
 
     return app
-
-
-def _error(status: int, message: str) -> Response:
-    error = {'code': 'Base.1.0.GeneralError', 'message': message}
-    return json_response(status, {'error': error})

@@ -1,1 +1,4 @@
-"""A hardware type that holds a OneView server only while it uses it."""
+"""A hardware type that holds a OneView server only while it uses it.
+
+Begin at `tenure`, which `deploy` and `guards` ask before they touch a server.
+"""
