@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from tests.support.links import Links, ends_in, ports_in
+from tests.support.receiver import as_they_happened
 from tests.support.waiting import wait_until
 
 RECOVERED = 'doctor.port.cleared', 'recovered'
@@ -207,9 +208,8 @@ def test_a_suspicion_sets_nothing(links):
     links.wait_for_note('ports_checked')
     links.report('compute1', 'up', physnet='physnet1')
 
-    assert [
-        w.event['event_type'] for w in links.receiver.wait_for(4, path)
-    ] == [
+    told = as_they_happened(links.receiver.wait_for(4, path))
+    assert [w.event['event_type'] for w in told] == [
         *['doctor.port.suspected'] * 2,
         *['doctor.port.retracted'] * 2,
     ]
