@@ -45,11 +45,11 @@ def test_requests_that_wait_for_placement_leave_the_door_open(idle):
     sim, doctor, over = idle.sim, idle.operator, threading.Event()
     sim.intercept_placement(lambda *call: over.wait() and 504)
 
-    with ThreadPoolExecutor(24) as pool:
+    with ThreadPoolExecutor(20) as pool:
         try:
-            for _ in range(24):
+            for _ in range(20):
                 pool.submit(doctor.host_domains, 'compute1')
-            wait_until(lambda: len(sim.placement_calls) == 24)
+            wait_until(lambda: len(sim.placement_calls) == 20)
 
             assert 'too many' in refusal(doctor.host_domains, 'compute1')
             assert idle.call('tenant-a', 'GET', '/v2/alarms').ok

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import flask
 from oslo_config import cfg
 
-import doctor.inspector.domains.api
-import doctor.inspector.links.api
 import doctor.inspector.metrics
+import doctor.inspector.routes
 import doctor.inspector.service
 import doctor.maintenance.api
 import doctor.maintenance.metrics
@@ -30,11 +29,6 @@ from doctor.core.http import app, auth, services, status_port
 from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
 from doctor.drivers import session
-from doctor.inspector.actions.api import ActionsApi
-from doctor.inspector.api import InspectorApi
-from doctor.inspector.recovery.api import RecoveryApi
-from doctor.inspector.rehearsal.api import RehearsalApi
-from doctor.inspector.silences.api import SilencesApi
 from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
 from doctor.monitor.api import ReportsApi
 from doctor.monitor.door import MonitorDoor
@@ -91,13 +85,7 @@ def _api_door(runtime: Runtime) -> Door:
     keystone = auth.Keystone(runtime.conf, list_rules())
     routes = [
         *alarms_api.routes(runtime, keystone),
-        *InspectorApi(runtime).routes(keystone),
-        *doctor.inspector.domains.api.routes(runtime, keystone),
-        *doctor.inspector.links.api.routes(runtime, keystone),
-        *ActionsApi(runtime).routes(keystone),
-        *RecoveryApi(runtime).routes(keystone),
-        *RehearsalApi(runtime).routes(keystone),
-        *SilencesApi(runtime.db).routes(keystone),
+        *doctor.inspector.routes.routes(runtime, keystone),
         *doctor.maintenance.api.routes(runtime, keystone),
         *ReportsApi(runtime.db).routes(keystone),
         *BlocksApi(runtime).routes(keystone),

@@ -71,6 +71,10 @@ def register_options(conf: cfg.ConfigOpts) -> None:
         conf.register_opts(_endpoint_options(), service)
 
 
+def is_configured(conf: cfg.ConfigOpts) -> bool:
+    return bool(conf[CREDENTIALS].auth_type or conf[CREDENTIALS].auth_section)
+
+
 def open_session(conf: cfg.ConfigOpts) -> Session:
     """Make a session that threads can share. It logs in on first use."""
     group = cfg.OptGroup(CREDENTIALS)

@@ -15,5 +15,6 @@ through these packages, in this order:
 `rehearsal` says what a failure would bring.
 
 Throughout, a `plan` decides without I/O, and `work` looks, commits an intent
-and calls. `queries` reads, `store` writes, and `api` runs in doctor-api.
+and calls. `queries` reads and `store` writes. Each `api` runs in doctor-api,
+and `routes` lists them.
 """

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import datetime
 
-import pydantic
 import sqlalchemy as sa
 
 from doctor.core import clock
@@ -17,7 +16,6 @@ from doctor.core.http.errors import (
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.inspector import describing, naming, policy, queries, views
-from doctor.inspector.bmcs import enrolling
 from doctor.inspector.bmcs import queries as bmc_queries
 from doctor.inspector.faults import evidence, folding, testimony
 from doctor.inspector.faults import store as fault_store
@@ -36,12 +34,6 @@ class FaultFilter(inputs.Page):
     open: bool | None = None
 
 
-class Enrolment(inputs.Input):
-    serial: inputs.Name | None = pydantic.Field(
-        None, description='refuse if the BMC gives another'
-    )
-
-
 class InspectorApi:
     def __init__(self, runtime: Runtime) -> None:
         self._db = runtime.db
@@ -53,7 +45,6 @@ class InspectorApi:
         table: list[tuple[str, str, Callable[..., object]]] = [
             ('GET', '/v1/hosts', self.list_hosts),
             ('GET', '/v1/hosts/<host>', self.show_host),
-            ('POST', '/v1/hosts/<host>/enrol', self.enrol),
             ('GET', '/v1/faults', self.list_faults),
             ('GET', '/v1/faults/<fault_id>', self.show_fault),
             ('POST', '/v1/faults/<fault_id>/confirm', self.confirm),
@@ -91,14 +82,6 @@ class InspectorApi:
         return views.HostDetail.model_validate(
             dict(summary, bmc=bmc, servers=servers)
         )
-
-    def enrol(self, caller: Caller, host: str, body: Enrolment) -> views.Bmc:
-        """Read the host's BMC now, and trust its serial number from now on."""
-        caller.require(policy.ENROL)
-        with self._db.read() as connection:
-            name = naming.require_host(connection, self._hosts, host).name
-        status = enrolling.enrol(self._db, name, caller.name, body.serial)
-        return views.Bmc.model_validate(status)
 
     def list_faults(
         self, caller: Caller, query: FaultFilter

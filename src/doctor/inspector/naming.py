@@ -1,9 +1,12 @@
-"""Finding the host that a request names."""
+"""Finding the host or the domain that a request names."""
 
 import sqlalchemy as sa
 
 from doctor.core.http.errors import BadRequestError, NotFoundError
+from doctor.inspector.domains.rules import as_uuid
+from doctor.inventory import domains
 from doctor.inventory import queries as inventory
+from doctor.inventory.domains import Domain
 from doctor.inventory.model import Host
 from doctor.inventory.queries import HostDirectory
 
@@ -22,3 +25,10 @@ def require_host(
     if host := inventory.host(connection, resolve(connection, hosts, name)):
         return host
     raise NotFoundError(f'Nova has no compute host called {name!r}')
+
+
+def find_domain(connection: sa.Connection, text: str) -> Domain | None:
+    """By its id or its name, which is never a UUID."""
+    if id := as_uuid(text):
+        return domains.by_id(connection, id)
+    return domains.by_name(connection, text)

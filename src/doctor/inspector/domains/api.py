@@ -1,6 +1,10 @@
 """Fault domains and their hosts, for operators."""
 
+import functools
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from keystoneauth1.session import Session
 
 from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.errors import (
@@ -10,9 +14,13 @@ from doctor.core.http.errors import (
 )
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
-from doctor.drivers.placement import Aggregates
+from doctor.drivers.nova.aggregates import NovaAggregates
+from doctor.drivers.placement import Aggregates, Placement
+from doctor.inspector import naming
 from doctor.inspector.domains import lifecycle, policy, rules, views
-from doctor.inspector.domains.access import Access
+from doctor.inspector.domains.lifecycle import Lifecycle
+from doctor.inspector.domains.membership import Membership
+from doctor.inspector.outside import Access, Slots
 from doctor.inspector.queries import open_faults
 from doctor.inventory import domains, queries
 from doctor.inventory.domains import Domain
@@ -20,30 +28,38 @@ from doctor.inventory.model import Host
 from doctor.inventory.subjects import Scope
 
 
-def routes(runtime: Runtime, keystone: Keystone) -> list[Route]:
-    api = DomainsApi(runtime)
-    member = '/v1/domains/<domain>/hosts/<host>'
-    table: list[tuple[str, str, Callable[..., object], int]] = [
-        ('GET', '/v1/domains', api.list_domains, 200),
-        ('POST', '/v1/domains', api.create, 201),
-        ('GET', '/v1/domains/<domain>', api.show, 200),
-        ('DELETE', '/v1/domains/<domain>', api.delete, 204),
-        ('PUT', member, api.add_host, 200),
-        ('DELETE', member, api.remove_host, 200),
-        ('GET', '/v1/hosts/<host>/domains', api.show_of_host, 200),
-        ('PUT', '/v1/hosts/<host>/domains', api.replace_of_host, 200),
-    ]
-    return [
-        Route(method, path, view, keystone.identify, status)
-        for method, path, view, status in table
-    ]
+class _Cloud(NamedTuple):
+    lifecycle: Lifecycle
+    membership: Membership
 
 
 class DomainsApi:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, slots: Slots) -> None:
         self._db = runtime.db
-        self._access = Access(runtime)
+        self._access = Access(
+            runtime.conf,
+            slots,
+            'Placement',
+            functools.partial(_connect, runtime),
+        )
         self._hosts = queries.HostDirectory()
+
+    def routes(self, keystone: Keystone) -> list[Route]:
+        member = '/v1/domains/<domain>/hosts/<host>'
+        table: list[tuple[str, str, Callable[..., object], int]] = [
+            ('GET', '/v1/domains', self.list_domains, 200),
+            ('POST', '/v1/domains', self.create, 201),
+            ('GET', '/v1/domains/<domain>', self.show, 200),
+            ('DELETE', '/v1/domains/<domain>', self.delete, 204),
+            ('PUT', member, self.add_host, 200),
+            ('DELETE', member, self.remove_host, 200),
+            ('GET', '/v1/hosts/<host>/domains', self.show_of_host, 200),
+            ('PUT', '/v1/hosts/<host>/domains', self.replace_of_host, 200),
+        ]
+        return [
+            Route(method, path, view, keystone.identify, status)
+            for method, path, view, status in table
+        ]
 
     def list_domains(
         self, caller: Caller, query: views.DomainFilter
@@ -83,7 +99,7 @@ class DomainsApi:
         if found.adopted:
             lifecycle.forget(self._db, found)
             return
-        with self._access.cloud() as cloud:
+        with self._access.client() as cloud:
             cloud.lifecycle.delete(found)
 
     def add_host(
@@ -93,7 +109,7 @@ class DomainsApi:
         caller.require(policy.MANAGE)
         rules.require_own(found := self._domain(domain))
         known = self._host(host)
-        with self._access.cloud() as (_, membership):
+        with self._access.client() as (_, membership):
             node = membership.require_unshared(membership.node_of(known))
             membership.add(node, found)
         return self._views([found])[0]
@@ -105,7 +121,7 @@ class DomainsApi:
         caller.require(policy.MANAGE)
         rules.require_own(found := self._domain(domain))
         known = self._host(host)
-        with self._access.cloud() as (_, membership):
+        with self._access.client() as (_, membership):
             membership.remove(membership.node_of(known), found)
         return self._views([found])[0]
 
@@ -113,7 +129,7 @@ class DomainsApi:
         """Read a host's domains from Placement, with their generation."""
         caller.require(policy.READ)
         known = self._host(host)
-        with self._access.cloud() as (_, membership):
+        with self._access.client() as (_, membership):
             return self._named(membership.read(membership.node_of(known)))
 
     def replace_of_host(
@@ -128,7 +144,7 @@ class DomainsApi:
             raise BadRequestError(f'domains: {error}') from None
         if len(wanted) < len(body.domains):
             raise BadRequestError('domains: one is named twice')
-        with self._access.cloud() as (_, membership):
+        with self._access.client() as (_, membership):
             written = membership.replace(
                 membership.node_of(known),
                 wanted,
@@ -139,12 +155,12 @@ class DomainsApi:
     def _create(self, body: views.NewDomain) -> Domain:
         name, kind = body.name, body.kind
         if body.aggregate is not None:
-            with self._access.cloud() as cloud:
+            with self._access.client() as cloud:
                 return cloud.lifecycle.adopt(body.aggregate, name, kind)
         assert name
         if not (hosts := sorted(set(map(self._host, body.hosts)))):
             return lifecycle.create_empty(self._db, name, kind)
-        with self._access.cloud() as cloud:
+        with self._access.client() as cloud:
             return cloud.lifecycle.create(name, kind, hosts)
 
     def _require_no_fault(self, name: str) -> None:
@@ -156,25 +172,14 @@ class DomainsApi:
 
     def _domain(self, text: str) -> Domain:
         with self._db.read() as connection:
-            if id := rules.as_uuid(text):
-                found = domains.by_id(connection, id)
-            else:
-                found = domains.by_name(connection, text)
+            found = naming.find_domain(connection, text)
         if found is None:
             raise NotFoundError(f'there is no domain {text!r}')
         return found
 
     def _host(self, text: str) -> Host:
         with self._db.read() as connection:
-            names = self._hosts.names(connection).candidates(text)
-            found = queries.host(connection, names[0]) if names else None
-        if len(names) > 1:
-            raise BadRequestError(
-                f'{text!r} could be {" or ".join(names[:10])}'
-            )
-        if found is None:
-            raise NotFoundError(f'Nova has no compute host called {text!r}')
-        return found
+            return naming.require_host(connection, self._hosts, text)
 
     def _views(self, found: Sequence[Domain]) -> list[views.DomainView]:
         with self._db.read() as connection:
@@ -191,3 +196,13 @@ class DomainsApi:
             domains=[d.name for d in known if d.id in aggregates.ids],
             resource_provider_generation=aggregates.generation,
         )
+
+
+def _connect(runtime: Runtime, session: Session) -> _Cloud:
+    conf, db = runtime.conf, runtime.db
+    # Shorter than a client's own, so that the client hears the cause.
+    session.timeout = conf.domains.timeout
+    placement = Placement(session, conf)
+    membership = Membership(db, placement, conf.domains.write_attempts)
+    nova = NovaAggregates(session, conf)
+    return _Cloud(Lifecycle(db, placement, nova, membership), membership)

@@ -19,9 +19,9 @@ from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.drivers.errors import CloudError
 from doctor.drivers.neutron import Neutron
-from doctor.drivers.session import CREDENTIALS, open_session
 from doctor.inspector.links import policy, queries, store, tables, views
 from doctor.inspector.links.mark_plan import Mark, State
+from doctor.inspector.outside import Access, Slots
 from doctor.inventory.ports import DataPlaneStatus, Port
 
 LOG = logging.getLogger(__name__)
@@ -32,23 +32,20 @@ class DataPlaneSetting(inputs.Input):
     reason: inputs.Prose | None = None
 
 
-def routes(runtime: Runtime, keystone: Keystone) -> list[Route]:
-    api, path = PortsApi(runtime), '/v1/ports/<port_id>'
-    return [
-        Route('GET', path, api.show_port, keystone.identify),
-        Route('PUT', f'{path}/data-plane', api.set_port, keystone.identify),
-    ]
-
-
 class PortsApi:
-    def __init__(self, runtime: Runtime) -> None:
-        conf, account = runtime.conf, runtime.conf[CREDENTIALS]
+    def __init__(self, runtime: Runtime, slots: Slots) -> None:
+        conf = runtime.conf
         self._db = runtime.db
-        self._neutron = None
-        if (
-            account.auth_type or account.auth_section
-        ):  # no other route needs it
-            self._neutron = Neutron(open_session(conf), conf)
+        self._access = Access(
+            conf, slots, 'Neutron', lambda session: Neutron(session, conf)
+        )
+
+    def routes(self, keystone: Keystone) -> list[Route]:
+        path, identify = '/v1/ports/<port_id>', keystone.identify
+        return [
+            Route('GET', path, self.show_port, identify),
+            Route('PUT', f'{path}/data-plane', self.set_port, identify),
+        ]
 
     def show_port(self, caller: Caller, port_id: str) -> views.PortDetail:
         """Show a port's data plane status, and the faults that cut it off."""
@@ -75,11 +72,8 @@ class PortsApi:
         port: Port,
         body: DataPlaneSetting,
     ) -> Port:
-        id, now, down = (
-            str(uuid.uuid4()),
-            clock.now(),
-            body.data_plane == 'down',
-        )
+        id, now = str(uuid.uuid4()), clock.now()
+        down = body.data_plane == 'down'
         why = body.reason or 'no reason given'
         said = f'{caller.name} sets it {body.data_plane}: {why}'
         mark = Mark(port.id, State.LEFT, said, now, port.revision)
@@ -108,9 +102,8 @@ class PortsApi:
                 store.swap_mark(tx, mark, before)
                 return
             store.put_mark(tx, mark)
-            for cover in queries.open_covers(tx.connection, [port.id])[
-                port.id
-            ]:
+            covers = queries.open_covers(tx.connection, [port.id])
+            for cover in covers[port.id]:
                 detail = f'port {port.id}: {said}'
                 store.note(tx, cover.fault_id, 'ports_left', detail)
 
@@ -166,15 +159,13 @@ class PortsApi:
 
     @contextlib.contextmanager
     def _asking(self, caller: Caller) -> Iterator[Neutron]:
-        if self._neutron is None:
-            raise UnavailableError(
-                f'doctor-api needs [{CREDENTIALS}] to ask Neutron'
-            )
-        try:
-            yield self._neutron
-        except CloudError as error:
-            LOG.warning('A call about a port failed: %s', error)
-            # The cause may name the cloud's own addresses.
-            shown = caller.may(policy.READ_DETAILS)
-            problem = str(error) if shown else 'Neutron cannot be asked now'
-            raise UnavailableError(problem) from error
+        with self._access.client() as neutron:
+            try:
+                yield neutron
+            except CloudError as error:
+                LOG.warning('A call about a port failed: %s', error)
+                if caller.may(policy.READ_DETAILS):
+                    raise
+                # The cause may name the cloud's own addresses.
+                problem = 'Neutron cannot be asked now'
+                raise UnavailableError(problem) from error

@@ -1,11 +1,10 @@
 """Reading the cloud, and putting it to the rules that a real fault meets."""
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 
 from keystoneauth1.session import Session
 
-from doctor.core import clock
+from doctor.core import clock, liveness
 from doctor.core.runtime import Runtime
 from doctor.drivers.nova.moves import Guest, Moves
 from doctor.drivers.nova.rooms import Rooms
@@ -94,7 +93,7 @@ class Rehearser:
     def _guests(self, scene: Scene) -> dict[str, Guest]:
         """In the order of their ids, which decides among equals."""
         hosts = [outage.host for outage in scene.outages]
-        with ThreadPoolExecutor(_PARALLEL_LISTS) as pool:
+        with liveness.Pool(_PARALLEL_LISTS, 'rehearsal') as pool:
             lists = pool.map(self._moves.guests, hosts)
             found = {each.server.id: each for some in lists for each in some}
         return dict(sorted(found.items()))
