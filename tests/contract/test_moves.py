@@ -202,8 +202,6 @@ def test_evacuation_keeps_the_source_down_until_it_restarts(
 
             assert (record.kind, record.status) == (Kind.EVACUATION, 'done')
             assert record.destination == server.host != cloud.host
-            assert moves.evacuations_from(cloud.host)[0] == record
-            assert record not in moves.evacuations_from(server.host)
             wait_for_state(nova, server_id, 'stopped')
             taken = before[server.host] - free_vcpus()[server.host]
             assert taken == server.flavor.vcpus

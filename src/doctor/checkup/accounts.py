@@ -6,7 +6,7 @@ from oslo_config import cfg
 from doctor.checkup.finding import Finding, failed, misconfigured, ok, warning
 from doctor.core.config import ConfigError
 from doctor.core.http import auth
-from doctor.drivers import accounts
+from doctor.drivers import keystone
 from doctor.drivers.errors import CloudError, RefusedError
 from doctor.drivers.session import CREDENTIALS, open_session
 
@@ -43,7 +43,7 @@ def _check(
     check: str, session: Session, section: str, any_of: list[str]
 ) -> tuple[Finding, Session | None]:
     try:
-        user, project, roles = accounts.log_in(session)
+        user, project, roles = keystone.log_in(session)
     except RefusedError as error:
         fix = (
             f'correct the user, password, project and domains in {section}; '

@@ -1,7 +1,6 @@
 """Whether every BMC answers, and is the one of its host."""
 
 import dataclasses
-from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from oslo_config import cfg
@@ -20,14 +19,13 @@ from doctor.core.database import Database
 from doctor.drivers.bmc import BmcError, Power, Reading
 from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import Nova
-from doctor.inspector.bmcs import queries
+from doctor.inspector.bmcs import queries, trust
 from doctor.inspector.bmcs.registry import Assignment, Bmcs, Entry
 from doctor.inspector.bmcs.trust import BmcStatus
 from doctor.inventory.model import Host
+from doctor.inventory.names import in_brief
 
 CHECK = 'bmc'
-
-_MAX_NAMES = 10
 
 
 def check(
@@ -58,7 +56,8 @@ def check(
         host: _status(host, entries[host], outcomes[host], stored.get(host))
         for host in sorted(entries)
     }
-    twins = _twins(entries, statuses.values())
+    twins = trust.twins((h, s.enrolled_serial) for h, s in statuses.items())
+    twins |= trust.twins((host, entries[host].target) for host in statuses)
     return [
         *(
             _judge(
@@ -101,21 +100,6 @@ def _status(
         serial_is_configured=bool(entry.serial),
         disproved_at=stored.disproved_at if stored else None,
     )
-
-
-def _twins(
-    entries: Mapping[str, Entry], statuses: Collection[BmcStatus]
-) -> dict[str, str]:
-    first: dict[str, str] = {}
-    twins: dict[str, str] = {}
-    for each in statuses:
-        for mark in (entries[each.host].target, each.enrolled_serial):
-            if (
-                mark
-                and (other := first.setdefault(mark, each.host)) != each.host
-            ):
-                twins |= {each.host: other, other: each.host}
-    return twins
 
 
 def _judge(status: BmcStatus, nova: Nova | None, has_records: bool) -> Finding:
@@ -162,10 +146,7 @@ def _unassigned(
     ]
     known = {*assignment.entries, *assignment.unclear}
     if bare := sorted({host.name for host in hosts or ()} - known):
-        names = ', '.join(bare[:_MAX_NAMES])
-        if len(bare) > _MAX_NAMES:
-            names += f' and {len(bare) - _MAX_NAMES} more'
-        detail = f'Doctor cannot power off {names}'
+        detail = f'Doctor cannot power off {in_brief(bare)}'
         findings.append(warning(CHECK, detail, 'give each a [bmc:HOST]'))
     return findings
 

@@ -1,7 +1,7 @@
-"""Keystone: which roles are held on a project."""
+"""Keystone: what an account is granted, and who holds a role on a project."""
 
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from keystoneauth1.adapter import Adapter
 from keystoneauth1.session import Session
@@ -9,6 +9,20 @@ from oslo_config import cfg
 
 from doctor.drivers.errors import RefusedError
 from doctor.drivers.session import calling, endpoint_arguments, http_failure
+
+
+class Account(NamedTuple):
+    user: str
+    project: str | None  # None if the token has another scope, or none
+    roles: frozenset[str]
+
+
+def log_in(session: Session) -> Account:
+    auth: Any = session.auth
+    with calling('Keystone'):
+        access = auth.get_access(session)
+        roles = frozenset(map(str.lower, access.role_names))
+        return Account(access.username, access.project_name, roles)
 
 
 class Keystone:

@@ -3,6 +3,7 @@
 import urllib.parse
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
 
@@ -99,6 +100,12 @@ def open_session(conf: cfg.ConfigOpts) -> Session:
         if isinstance(adapter, HTTPAdapter):
             adapter.init_poolmanager(DEFAULT_POOLSIZE, POOL_SIZE)
     return session
+
+
+def call_lifetime(session: Session) -> timedelta:
+    """How long an unanswered call may still take effect."""
+    # Connecting and reading each have the timeout.
+    return timedelta(seconds=2 * (session.timeout or 0))
 
 
 def catalog_hosts(session: Session) -> set[str]:

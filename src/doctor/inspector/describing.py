@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from doctor.inspector import queries, views
-from doctor.inspector.evacuation import store
+from doctor.inspector.evacuation import store as evacuation_store
 from doctor.inspector.faults import folding
 from doctor.inspector.faults.fault import Fault
 from doctor.inspector.links import queries as links
@@ -69,7 +69,7 @@ def _servers(
         for id, t in told.items()
     }
     records = untouched | queries.affected(connection, fault.id)
-    evacuations = store.of(connection, fault.id)
+    evacuations = evacuation_store.of(connection, fault.id)
     return [
         views.AffectedServer.model_validate(
             vars(record)

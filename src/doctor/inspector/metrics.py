@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 
 from doctor.core import metrics
 from doctor.inspector import queries
-from doctor.inspector.actions import store as actions
+from doctor.inspector.actions import store as action_store
 from doctor.inspector.bmcs import queries as bmc_queries
 from doctor.inspector.evacuation.record import UNSETTLED, Stage
 from doctor.inspector.evacuation.tables import evacuations
@@ -25,7 +25,7 @@ _OPEN = sa.select(
 def read(connection: sa.Connection) -> Iterator[Metric]:
     yield from _faults(connection)
     yield from _hosts(connection)
-    controls = actions.read(connection)
+    controls = action_store.read(connection)
     yield metrics.gauge(
         'doctor_actions_held',
         'Whether fencing and all other actions are held.',

@@ -3,7 +3,7 @@
 import collections
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from doctor.inventory.model import Host
 
@@ -44,6 +44,12 @@ class HostNames:
         if label is None or label in self._by_first_label:
             return set()
         return self._by_alias.get(label, set())
+
+
+def in_brief(names: Sequence[str], limit: int = 10) -> str:
+    """A list for a message, which a large cloud must not make endless."""
+    rest = f' and {len(names) - limit} more' if len(names) > limit else ''
+    return ', '.join(names[:limit]) + rest
 
 
 def _plain(text: str) -> str:

@@ -1,8 +1,8 @@
 """Records by the hundred thousand, in little memory.
 
 As objects, a large cloud's servers and ports would take 300 MB, and each full
-run of the garbage collector would walk them all while a fault waits. Neither
-class here locks, and neither holds an object for each record that the
+run of the garbage collector would walk them all while a fault waits. No
+class here locks, and none holds an object for each record that the
 collector tracks.
 """
 
@@ -13,6 +13,8 @@ from collections.abc import Iterable
 from typing import Any
 
 Fields = tuple[Any, ...]
+
+_REMEMBERED_DELETIONS = 50_000
 
 
 class PackedRecords:
@@ -104,6 +106,15 @@ class Index:
             del ids[id]
         else:
             del self._ids[key]
+
+
+class Deletions(collections.OrderedDict[str, None]):
+    """The latest ids to go, so that a late update does not bring one back."""
+
+    def add(self, id: str) -> None:
+        self[id] = None
+        if len(self) > _REMEMBERED_DELETIONS:
+            self.popitem(last=False)
 
 
 def _unpack(record: bytes) -> tuple[int, Fields]:

@@ -4,18 +4,16 @@ Neutron's revision numbers order the news of a port. It announces no live
 migration, so a server's ports are taken to be wherever the server is.
 """
 
-import collections
 import operator
 import threading
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import NamedTuple
 
-from doctor.inventory.packed import Index, PackedRecords
+from doctor.inventory.packed import Deletions, Index, PackedRecords
 from doctor.inventory.ports import Network, Port, Uplinks, path_of
 from doctor.inventory.server_map import ServerMap
 
-_REMEMBERED_DELETIONS = 50_000
 _OWN = ('device_id', 'name', 'mac_address', 'host', 'revision', 'nic_mac')
 _COMMON = tuple(f.name for f in fields(Port) if f.name not in ('id', *_OWN))
 _STORED = (*_COMMON, *_OWN)
@@ -42,9 +40,7 @@ class PortMap:
         self._parents: dict[str, str] = {}
         # Where the map of servers had a port, when Neutron said otherwise.
         self._disproved: dict[str, str] = {}
-        self._deleted: collections.OrderedDict[str, None] = (
-            collections.OrderedDict()
-        )
+        self._deleted = Deletions()
 
     def __len__(self) -> int:
         return len(self._ports)
@@ -130,10 +126,7 @@ class PortMap:
 
     def delete(self, port_id: str) -> None:
         with self._lock:
-            # Remembered, so that a late update does not bring it back.
-            self._deleted[port_id] = None
-            if len(self._deleted) > _REMEMBERED_DELETIONS:
-                self._deleted.popitem(last=False)
+            self._deleted.add(port_id)
             self._disproved.pop(port_id, None)
             if known := self.get(port_id):
                 self._unlist(known)

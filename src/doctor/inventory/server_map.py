@@ -12,9 +12,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from doctor.inventory.model import Server
-from doctor.inventory.packed import Index, PackedRecords
+from doctor.inventory.packed import Deletions, Index, PackedRecords
 
-_REMEMBERED_DELETIONS = 50_000
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _TICK = timedelta(microseconds=1)
 
@@ -24,9 +23,7 @@ class ServerMap:
         self._lock = threading.Lock()
         self._servers = PackedRecords()
         self._by_host = Index()
-        self._deleted: collections.OrderedDict[str, None] = (
-            collections.OrderedDict()
-        )
+        self._deleted = Deletions()
         self._unsaved: collections.OrderedDict[str, None] = (
             collections.OrderedDict()
         )
@@ -75,10 +72,7 @@ class ServerMap:
 
     def delete(self, server_id: str) -> None:
         with self._lock:
-            # Remembered, so that a late update does not bring it back.
-            self._deleted[server_id] = None
-            if len(self._deleted) > _REMEMBERED_DELETIONS:
-                self._deleted.popitem(last=False)
+            self._deleted.add(server_id)
             if known := self._get(server_id):
                 self._servers.remove(server_id)
                 self._by_host.remove(known.host, server_id)

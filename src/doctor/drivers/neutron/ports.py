@@ -11,7 +11,12 @@ from neutronclient.v2_0 import client
 from oslo_config import cfg
 
 from doctor.drivers.errors import RefusedError
-from doctor.drivers.session import calling, endpoint_arguments, http_failure
+from doctor.drivers.session import (
+    call_lifetime,
+    calling,
+    endpoint_arguments,
+    http_failure,
+)
 from doctor.inventory.ports import DataPlaneStatus, Port, plain_mac
 
 # Keeps a request's line under the 8 KiB that web servers take.
@@ -23,6 +28,7 @@ class Neutron:
     """Safe to share between threads. No call is ever sent twice."""
 
     def __init__(self, session: Session, conf: cfg.ConfigOpts) -> None:
+        self.call_lifetime = call_lifetime(session)
         self._session = session
         self._client = client.Client(
             session=session, **endpoint_arguments(conf, 'neutron')

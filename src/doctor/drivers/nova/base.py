@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -12,7 +12,12 @@ from novaclient import client, exceptions
 from oslo_config import cfg
 
 from doctor.drivers.errors import RefusedError, UnavailableError
-from doctor.drivers.session import calling, endpoint_arguments, http_failure
+from doctor.drivers.session import (
+    call_lifetime,
+    calling,
+    endpoint_arguments,
+    http_failure,
+)
 from doctor.inventory.model import Flavor, Server
 
 # From 2.88, listing hypervisors may ask each host for its uptime, and so
@@ -26,9 +31,7 @@ class NovaApi:
     """Its methods are for subclasses to use, inside `calling_nova`."""
 
     def __init__(self, session: Session, conf: cfg.ConfigOpts) -> None:
-        # How long an unanswered call may still take effect: connecting and
-        # reading each have the timeout.
-        self.call_lifetime = timedelta(seconds=2 * (session.timeout or 0))
+        self.call_lifetime = call_lifetime(session)
         endpoint = endpoint_arguments(conf, 'nova')
         self._client = client.Client(
             MICROVERSION,

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from doctor.drivers.errors import UnavailableError
 from doctor.drivers.nova.base import Json, NovaApi, calling_nova, parse_time
 from doctor.inventory.model import Host, Server
 
 _PAGE = '250'  # decoding one holds up every other thread
+# The reply to a PUT has microseconds, which Nova's database then rounds away.
+_RESOLUTION = timedelta(seconds=1)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,16 @@ class ComputeService:
     disabled_reason: str | None
     up: bool
     updated_at: datetime | None  # moved by heartbeats, and by any change
+
+    @property
+    def settings(self) -> tuple[bool, bool, str | None]:
+        """A change of these moves `updated_at` as a heartbeat does."""
+        return self.forced_down, self.disabled, self.disabled_reason
+
+    def is_updated_after(self, earlier: datetime) -> bool:
+        """`earlier` is an `updated_at` of this service too."""
+        seen = self.updated_at
+        return seen is not None and seen - earlier >= _RESOLUTION
 
 
 class Nova(NovaApi):

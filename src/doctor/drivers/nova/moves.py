@@ -101,12 +101,6 @@ class Moves(NovaApi):
         changed = {'changes-since': since.isoformat(timespec='seconds')}
         return self._migrations(host=host, **changed)
 
-    def evacuations_from(self, host: str) -> list[Migration]:
-        """Newest first, those of earlier failures included."""
-        return self._migrations(
-            source_compute=host, migration_type=Kind.EVACUATION.value
-        )
-
     def why_failed(self, server_id: str) -> str | None:
         """Nova's words for the latest failure, unless a move came after it.
 

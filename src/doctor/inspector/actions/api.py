@@ -14,7 +14,7 @@ from doctor.core.http.auth import Caller, Keystone
 from doctor.core.http.routes import Route
 from doctor.core.runtime import Runtime
 from doctor.inspector.actions import brake, policy, store
-from doctor.inspector.actions.gate import Gate, naming
+from doctor.inspector.actions.gate import Gate, hosts_in
 from doctor.inspector.actions.tables import log
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.views import OperatorsWord, View
@@ -96,7 +96,7 @@ class ActionsApi:
             for fault in held:
                 noted = fault.noting(clock.now(), 'admitted', said)
                 self._faults.save(tx, replace(noted, admitted=True))
-            detail = f'{body.why} (for {naming(held) or "no host"})'
+            detail = f'{body.why} (for {hosts_in(held) or "no host"})'
             store.change(tx, self._outbox, 'released', caller.name, detail)
 
         self._db.write(work)

@@ -11,6 +11,7 @@ from doctor.inspector import queries
 from doctor.inspector.actions import brake, store
 from doctor.inspector.faults.fault import Fault
 from doctor.inventory import queries as inventory
+from doctor.inventory.names import in_brief
 
 DRY_RUN = '`[actions] dry_run` is on'
 
@@ -84,7 +85,7 @@ class Gate:
             if tally := excess(tx.connection):
                 detail = (
                     f'{len(tally.down)} hosts are down, and the limit is '
-                    f'{tally.limit}: {naming(tally.down)}'
+                    f'{tally.limit}: {hosts_in(tally.down)}'
                 )
                 store.change(tx, self._outbox, 'braked', 'Doctor', detail)
 
@@ -94,7 +95,5 @@ class Gate:
             self._db.write(engage)
 
 
-def naming(outages: list[Fault]) -> str:
-    hosts = sorted(fault.host for fault in outages)
-    rest = f' and {len(hosts) - 20} more' if len(hosts) > 20 else ''
-    return ', '.join(hosts[:20]) + rest
+def hosts_in(outages: list[Fault]) -> str:
+    return in_brief(sorted(fault.host for fault in outages), limit=20)

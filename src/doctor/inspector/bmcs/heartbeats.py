@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from doctor.drivers.nova import ComputeService
 
-# The reply to a PUT has microseconds, which Nova's database then rounds away.
-_RESOLUTION = timedelta(seconds=1)
 _ENOUGH = 2
 
 
@@ -37,18 +35,11 @@ def observed(
     patience: timedelta,
 ) -> Heartbeats:
     """Take in Nova's record, as it was just after a reading of "off"."""
-    # A change of the settings moves `updated_at` as a heartbeat does.
-    if heartbeats is None or _settings(heartbeats.service) != _settings(
-        service
-    ):
+    if heartbeats is None or heartbeats.service.settings != service.settings:
         return Heartbeats(service)
     if heartbeats.beat_seen_at and now - heartbeats.beat_seen_at > patience:
         heartbeats = Heartbeats(heartbeats.service)
-    before, seen = heartbeats.service.updated_at, service.updated_at
-    if before and seen and seen - before >= _RESOLUTION:
+    before = heartbeats.service.updated_at
+    if before and service.is_updated_after(before):
         return Heartbeats(service, heartbeats.beats + 1, now)
     return heartbeats._replace(service=service)
-
-
-def _settings(service: ComputeService) -> object:
-    return service.forced_down, service.disabled, service.disabled_reason

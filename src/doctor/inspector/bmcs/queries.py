@@ -1,6 +1,5 @@
 """Reading what is known of the BMCs."""
 
-import collections
 from collections.abc import Collection
 from typing import Any
 
@@ -67,17 +66,8 @@ def are_checked(connection: sa.Connection) -> bool:
 def _twins(
     connection: sa.Connection, rows: Collection[Any], column: sa.Column[str]
 ) -> dict[str, str]:
-    """For each of the hosts, another with the same value, if there is one."""
     values = {getattr(row, column.name) for row in rows} - {None}
     if not values:
         return {}
-    query = sa.select(column, bmcs.c.host).where(column.in_(values))
-    sharing = collections.defaultdict(list)
-    for value, host in connection.execute(query.order_by(bmcs.c.host)):
-        sharing[value].append(host)
-    return {
-        host: hosts[1] if host == hosts[0] else hosts[0]
-        for hosts in sharing.values()
-        if len(hosts) > 1
-        for host in hosts
-    }
+    query = sa.select(bmcs.c.host, column).where(column.in_(values))
+    return trust.twins(connection.execute(query.order_by(bmcs.c.host)))

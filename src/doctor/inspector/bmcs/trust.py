@@ -1,5 +1,7 @@
 """Whether a BMC is the host's own. No I/O."""
 
+import collections
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -52,6 +54,20 @@ def mismatch(status: BmcStatus | None, reading: Reading) -> str | None:
     if status is None:
         return 'the BMC is not enrolled yet; doctor-inspector does that'
     return _unfit(status) or _other_machine(status, identify(reading.serial))
+
+
+def twins(values: Iterable[tuple[str, str | None]]) -> dict[str, str]:
+    """Of (host, value) pairs: for each host, another with the same value."""
+    sharing = collections.defaultdict(list)
+    for host, value in values:
+        if value:
+            sharing[value].append(host)
+    return {
+        host: hosts[1] if host == hosts[0] else hosts[0]
+        for hosts in sharing.values()
+        if len(hosts) > 1
+        for host in hosts
+    }
 
 
 def no_bmc(host: str) -> str:

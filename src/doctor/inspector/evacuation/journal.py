@@ -1,4 +1,4 @@
-"""Storing an evacuation's move, with all that follows from it."""
+"""Storing an evacuation's step, with all that follows from it."""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""The next move of one evacuation, and whose turn it is. No I/O."""
+"""The next step of one evacuation, and whose turn it is. No I/O."""
 
 import enum
 from collections.abc import Iterable, Sequence

@@ -59,6 +59,11 @@ class FaultStore:
         return replace(fault, notes=())
 
 
+def lease_name(host: str) -> str:
+    """Its holder takes the steps of the host's outage."""
+    return f'host:{host}'
+
+
 def lock(tx: Transaction, key: str) -> Fault | None:
     """The open fault with this key, held until the transaction ends."""
     if tx.changes(_LOCK, locked_key=key):

@@ -19,10 +19,10 @@ from doctor.inspector.bmcs.registry import Bmcs
 from doctor.inspector.faults import folding
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.faults.fault import Fault, State
+from doctor.inspector.faults.store import lease_name
 from doctor.inspector.fencing import plan, witnesses
 from doctor.inspector.fencing.case import Case, Rules
 from doctor.inspector.fencing.plan import Observation
-from doctor.inspector.recovery.server_work import lease_name
 from doctor.inspector.telling import notices
 from doctor.monitor import queries as monitor
 

@@ -4,7 +4,6 @@ import collections
 import functools
 import threading
 from dataclasses import replace
-from datetime import timedelta
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -43,7 +42,6 @@ class Marker:
         runtime: Runtime,
         neutron: Neutron,
         ports: PortMap,
-        call_lifetime: timedelta,
     ) -> None:
         conf = runtime.conf
         self._db = runtime.db
@@ -51,7 +49,7 @@ class Marker:
         self._gate = Gate(runtime)
         self._neutron = neutron
         self._ports = ports
-        self._call_lifetime = call_lifetime
+        self._call_lifetime = neutron.call_lifetime
         self._enabled: bool = conf.links.mark_ports
         self._turns: dict[str, int] = {}  # of the ports that are still due
         self._stopping = threading.Event()

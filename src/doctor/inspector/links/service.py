@@ -1,7 +1,5 @@
 """The inspector's work on ports: tell, check, and then mark."""
 
-from datetime import timedelta
-
 from keystoneauth1.session import Session
 
 from doctor.core.database import Transaction
@@ -28,8 +26,7 @@ class Links:
         neutron, ports = NeutronTopology(session, conf), PortMap(servers)
         finder = Finder(ports, Wiring(conf.links.nic, conf.links.bond))
         checker = Checker(runtime, neutron, ports, self.wake)
-        call_lifetime = timedelta(seconds=2 * (session.timeout or 0))
-        marker = Marker(runtime, neutron, ports, call_lifetime)
+        marker = Marker(runtime, neutron, ports)
         self._teller = Teller(runtime, ports, finder, checker, marker.wake)
         interval = min(conf.inspector.poll_interval, 1)
         self._loop = runtime.lookout.loop(

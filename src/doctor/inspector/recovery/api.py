@@ -12,7 +12,7 @@ from doctor.core.runtime import Runtime
 from doctor.inspector import describing, policy, views
 from doctor.inspector.actions.gate import DRY_RUN, Gate
 from doctor.inspector.bmcs import queries as bmc_queries
-from doctor.inspector.evacuation import store
+from doctor.inspector.evacuation import store as evacuation_store
 from doctor.inspector.evacuation.record import UNDER_WAY, Stage
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.faults.fault import Fault, State
@@ -74,7 +74,7 @@ class RecoveryApi:
         status = bmc_queries.status(tx.connection, fault.host)
         if status is None or status.unclear:
             return status.unclear if status else 'no BMC is configured for it'
-        stages = store.stages(tx.connection, fault.id)
+        stages = evacuation_store.stages(tx.connection, fault.id)
         if Stage.OVERDUE in stages:
             return (
                 'Nova may yet finish an overdue evacuation; to give that up, '

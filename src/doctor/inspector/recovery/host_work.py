@@ -13,13 +13,14 @@ from doctor.drivers.errors import CloudError
 from doctor.drivers.nova import Nova
 from doctor.inspector import queries
 from doctor.inspector.actions.gate import Gate, HeldError
-from doctor.inspector.evacuation import store as evacuations
+from doctor.inspector.evacuation import store as evacuation_store
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.faults.fault import Fault, Signal, State
+from doctor.inspector.faults.store import lease_name
 from doctor.inspector.recovery import host_plan, service_record
 from doctor.inspector.recovery.host_plan import Action, Decision, Outlook
 from doctor.inspector.recovery.server_plan import TO_RESET, TO_REVIVE, Step
-from doctor.inspector.recovery.server_work import ServerWork, lease_name
+from doctor.inspector.recovery.server_work import ServerWork
 from doctor.inspector.recovery.service_work import ServiceWork
 from doctor.inspector.recovery.surveyor import Surveyor
 from doctor.inspector.telling import notices
@@ -115,7 +116,7 @@ class HostWork:
             since = clock.after(-self._window)
             fences = queries.count_fenced(connection, fault.host, since)
         return Outlook(
-            evacuations=evacuations.stages(connection, fault.id),
+            evacuations=evacuation_store.stages(connection, fault.id),
             hold=self._gate.why_held(connection, fault),
             fences=fences,
         )

@@ -11,7 +11,7 @@ from doctor.core.leases import LeaseLostError
 from doctor.core.loop import log_failure
 from doctor.core.runtime import Runtime
 from doctor.inspector import queries
-from doctor.inspector.recovery.server_work import lease_name
+from doctor.inspector.faults.store import lease_name
 
 LOG = logging.getLogger(__name__)
 

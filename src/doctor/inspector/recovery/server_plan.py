@@ -107,7 +107,7 @@ def why_not_reset(server: Server) -> str | None:
 def while_off(
     record: Affected, server: Server | None, situation: Situation
 ) -> Decision | None:
-    """The move for a server of a fenced host; None to look again later."""
+    """The step for a server of a fenced host; None to look again later."""
     if server is None or server.host != situation.host:
         return _gone(server)
     if record.step is Step.RESETTING:
@@ -130,7 +130,7 @@ def while_off(
 def once_back(
     record: Affected, server: Server | None, situation: Situation
 ) -> Decision | None:
-    """The move for a server that Doctor reset; None to look again later."""
+    """The step for a server that Doctor reset; None to look again later."""
     if server is None or server.host != situation.host:
         return _gone(server)
     if record.step in (Step.REVIVING, Step.REVIVAL_ACCEPTED):

@@ -1,4 +1,4 @@
-"""Carrying out the moves of a fault's servers: in parallel, with a bound."""
+"""Carrying out the steps of a fault's servers: in parallel, with a bound."""
 
 import threading
 import time
@@ -14,6 +14,7 @@ from doctor.drivers.nova import Nova
 from doctor.inspector.actions.gate import Gate
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.faults.fault import Fault, Note, State
+from doctor.inspector.faults.store import lease_name
 from doctor.inspector.recovery import server_plan
 from doctor.inspector.recovery.server_plan import (
     Affected,
@@ -31,10 +32,6 @@ _ONCE_ACCEPTED = {
     Step.REVIVING: Step.REVIVAL_ACCEPTED,
 }
 _ONCE_REJECTED = {Step.RESETTING: Step.LEFT_ALONE, Step.REVIVING: Step.FAILED}
-
-
-def lease_name(host: str) -> str:
-    return f'host:{host}'
 
 
 class ServerWork:
@@ -57,7 +54,7 @@ class ServerWork:
         self._stopping.set()
 
     def round(self, fault: Fault, records: Collection[Affected]) -> bool:
-        """Give each server one move, and tell whether to go on at once."""
+        """Give each server one step, and tell whether to go on at once."""
         deadline = time.monotonic() + _ROUND_SECONDS
         # Those that were never asked about, or longest ago, come first.
         queue = sorted(records, key=lambda r: r.asked_at or fault.opened_at)

@@ -6,14 +6,11 @@ settings moves it too, and so can both fake a heartbeat and hide one.
 
 import json
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from doctor.drivers.nova import ComputeService
 from doctor.inspector.faults import proof
 from doctor.inspector.faults.fault import Fault, ForceDown, State
-
-# The reply to a PUT has microseconds, which Nova's database then rounds away.
-_RESOLUTION = timedelta(seconds=1)
 
 
 def observed(fault: Fault, service: ComputeService, now: datetime) -> Fault:
@@ -25,7 +22,7 @@ def observed(fault: Fault, service: ComputeService, now: datetime) -> Fault:
     elif seen and fault.service_settings != _settings(service):
         if proof.is_older_than(fault, seen):
             fault = replace(fault, obscured_at=seen)
-    elif seen and (before is None or seen - before >= _RESOLUTION):
+    elif seen and (before is None or service.is_updated_after(before)):
         fault = replace(
             _alive(fault, seen, now),
             heartbeat_at=seen,
@@ -76,6 +73,4 @@ def _alive(fault: Fault, at: datetime, now: datetime) -> Fault:
 
 
 def _settings(service: ComputeService) -> str:
-    return json.dumps(
-        [service.forced_down, service.disabled, service.disabled_reason]
-    )
+    return json.dumps(service.settings)

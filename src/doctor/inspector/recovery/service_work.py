@@ -13,8 +13,8 @@ from doctor.drivers.nova import ComputeService, Nova
 from doctor.inspector.actions.gate import Gate
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.faults.fault import Fault, ForceDown, Note
+from doctor.inspector.faults.store import lease_name
 from doctor.inspector.recovery import disabling, service_record
-from doctor.inspector.recovery.server_work import lease_name
 from doctor.inspector.telling import notices
 
 

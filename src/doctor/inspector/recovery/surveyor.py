@@ -8,13 +8,13 @@ from doctor.core.database import Transaction
 from doctor.core.runtime import Runtime
 from doctor.drivers.nova.moves import Guest, Moves
 from doctor.inspector import queries
-from doctor.inspector.evacuation import store
+from doctor.inspector.evacuation import store as evacuation_store
 from doctor.inspector.evacuation.rules import Rules
 from doctor.inspector.faults import store as fault_store
 from doctor.inspector.faults.fault import Fault
+from doctor.inspector.faults.store import lease_name
 from doctor.inspector.recovery import survey
 from doctor.inspector.recovery.server_plan import Affected, Step
-from doctor.inspector.recovery.server_work import lease_name
 from doctor.inventory.server_map import ServerMap
 
 
@@ -47,7 +47,7 @@ class Surveyor:
                 guests,
                 groups,
                 known,
-                store.of(tx.connection, fault.id),
+                evacuation_store.of(tx.connection, fault.id),
                 self._rules,
                 clock.now(),
             )
@@ -60,7 +60,7 @@ class Surveyor:
             for step in Step.DUE, Step.UNTOUCHED:
                 ids = [id for id in known if steps.get(id) is step]
                 fault_store.update_servers(tx, fault, ids, step=step)
-            store.put(tx, fault.id, queued)
+            evacuation_store.put(tx, fault.id, queued)
             if queued:
                 detail = f'{len(queued)} server(s) are opted in'
                 current = current.noting(clock.now(), 'evacuating', detail)

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from doctor.messages import HOST_DOWN
 from doctor.monitor.formats.fields import Fields
 from doctor.monitor.reports import Report
 
@@ -63,7 +64,7 @@ class Parser:
         power = payload.name('host_status').upper()
         return replace(
             _stopped_or_started(report, payload),
-            type='compute.host.down',
+            type=HOST_DOWN,
             says_fenced=self._normal_means_fenced and power == 'NORMAL',
             remark=power and f'host_status {power}',
         )

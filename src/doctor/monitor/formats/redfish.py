@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from doctor.messages import HOST_DOWN
 from doctor.monitor.formats import hardware
 from doctor.monitor.formats.fields import Fields
-from doctor.monitor.formats.redfish_messages import HOST_DOWN, Meaning, key_of
+from doctor.monitor.formats.redfish_messages import Meaning, key_of
 from doctor.monitor.reports import Report
 
 _METRICS = 'MetricValues'

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from doctor.messages import HOST_DOWN
 from doctor.monitor.formats.hardware import DEGRADED
 from doctor.monitor.formats.options import lowered
-
-HOST_DOWN = 'compute.host.down'
 
 
 class Meaning(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 from doctor.core.config import ConfigError
 from doctor.drivers import addresses
 from doctor.inventory.model import Host
-from doctor.inventory.names import HostNames
+from doctor.inventory.names import HostNames, in_brief
 from doctor.monitor.probes import listing
 from doctor.monitor.probes.networks import Network
 from doctor.monitor.probes.plan import Plan, Target, Targets
@@ -19,7 +19,6 @@ from doctor.monitor.probes.plan import Plan, Target, Targets
 LOG = logging.getLogger(__name__)
 
 _RESOLVE_EVERY = 60
-_NAMES_IN_A_WARNING = 10
 
 
 class Planner:
@@ -181,6 +180,4 @@ def _sharing(paths: dict[str, dict[str, Targets]], network: str) -> list[str]:
 
 
 def _about(problem: str, names: Sequence[str]) -> list[str]:
-    some, more = names[:_NAMES_IN_A_WARNING], names[_NAMES_IN_A_WARNING:]
-    rest = f' and {len(more)} more' if more else ''
-    return [f'{problem}: {", ".join(some)}{rest}'] if names else []
+    return [f'{problem}: {in_brief(names)}'] if names else []

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from doctor.core import clock
 from doctor.core.database import Database
 from doctor.core.loop import Loop
+from doctor.messages import HOST_DOWN
 from doctor.monitor.intake import Intake
 from doctor.monitor.probes.findings import UP, About, Finding, Findings
 from doctor.monitor.reports import Report, Sender
@@ -105,7 +106,7 @@ class Reporter:
 
 
 def _write(about: About, finding: Finding) -> Report:
-    type = 'compute.host.down' if about.host else 'monitor.blind'
+    type = HOST_DOWN if about.host else 'monitor.blind'
     # Without times or counts, so that `recall` finds few that differ.
     details = (
         {'hostname': about.host, 'silent_on': finding.silent_on}
