@@ -28,6 +28,7 @@ from doctor.core.heartbeats import Heartbeat
 from doctor.core.http import app, auth, services, status_port
 from doctor.core.http.server import Server
 from doctor.core.runtime import Part, Runtime, running
+from doctor.dashboard import site
 from doctor.drivers import session
 from doctor.messages import INSPECTOR, MAINTENANCE, NOTIFIER
 from doctor.monitor.api import ReportsApi
@@ -99,6 +100,7 @@ def _api_door(runtime: Runtime) -> Door:
         {'/v2': alarms_api.as_aodh_error},
         _STORED_METRICS,
     )
+    site.mount(door, keystone)
     return Door(door, [])
 
 

@@ -95,6 +95,10 @@ class Identity:
             return None
         return token
 
+    def revoke(self, token_id: str) -> None:
+        with self._lock:
+            self._tokens.pop(token_id, None)
+
     def register_endpoint(self, service_type: str, url: str) -> None:
         with self._lock:
             self._endpoints[service_type] = url

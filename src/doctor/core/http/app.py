@@ -76,7 +76,7 @@ def create(
 
     @app.errorhandler(Exception)
     def refuse(cause: Exception) -> tuple[Any, int, dict[str, str]]:
-        error = _as_api_error(cause)
+        error = as_api_error(cause)
         body = errors.Problems(errors=[errors.Problem.of(error)]).model_dump()
         for prefix, error_format in (error_formats or {}).items():
             if flask.request.path.startswith(prefix):
@@ -86,7 +86,7 @@ def create(
     return app
 
 
-def _as_api_error(cause: Exception) -> errors.ApiError:
+def as_api_error(cause: Exception) -> errors.ApiError:
     match cause:
         case errors.ApiError():
             return cause

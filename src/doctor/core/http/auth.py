@@ -120,15 +120,24 @@ class Keystone:
         session.auth = self._middleware._auth
         return session
 
-    @liveness.waiting()
     def identify(self) -> Caller:
+        return self._validate(flask.request.environ)
+
+    def identify_by(self, token: str) -> Caller:
+        """For a token that came some other way than in its header."""
+        return self._validate(
+            werkzeug.test.create_environ(headers={'X-Auth-Token': token})
+        )
+
+    @liveness.waiting()
+    def _validate(self, environ: dict[str, Any]) -> Caller:
         if not self._slots.acquire(blocking=False):
             raise UnavailableError('too many tokens are waiting for Keystone')
         found: list[RequestContext] = []
         try:
             _, status, headers = werkzeug.test.run_wsgi_app(
                 self._middleware,
-                flask.request.environ | {'doctor.identity': found},
+                environ | {'doctor.identity': found},
                 buffered=True,
             )
         except keystone_errors.ClientException:

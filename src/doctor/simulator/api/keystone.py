@@ -1,4 +1,4 @@
-"""Keystone v3: discovery, logging in, checking tokens, and roles."""
+"""Keystone v3: discovery, tokens, projects and roles."""
 
 from http import HTTPStatus
 from typing import NoReturn
@@ -97,13 +97,21 @@ def create_app(identity: Identity) -> Flask:
 
     @app.get('/v3/auth/tokens')
     def validate() -> Response:
-        caller = authenticate(identity)
-        token = identity.validate(request.headers.get('X-Subject-Token', ''))
-        if token is None:
-            abort(404, 'Could not recognize the token.')
-        if not caller.is_admin and caller.account != token.account:
-            abort(403, 'You are not authorized to validate this token.')
-        return _token_response(HTTPStatus.OK, identity, token)
+        return _token_response(HTTPStatus.OK, identity, _subject(identity))
+
+    @app.delete('/v3/auth/tokens')
+    def revoke() -> Response:
+        identity.revoke(_subject(identity).id)
+        return Response(status=HTTPStatus.NO_CONTENT)
+
+    @app.get('/v3/projects/<id>')
+    def show_project(id: str) -> Json:
+        if not authenticate(identity).may_see(id):
+            abort(403, 'You are not authorized to see this project.')
+        for account in ACCOUNTS.values():
+            if account.project_id == id:
+                return {'project': {'id': id, 'name': account.project_name}}
+        abort(404, f'Could not find project: {id}.')
 
     @app.get('/v3/roles')
     def list_roles() -> Json:
@@ -133,6 +141,16 @@ def create_app(identity: Identity) -> Flask:
         }
 
     return app
+
+
+def _subject(identity: Identity) -> Token:
+    caller = authenticate(identity)
+    token = identity.validate(request.headers.get('X-Subject-Token', ''))
+    if token is None:
+        abort(404, 'Could not recognize the token.')
+    if not caller.is_admin and caller.account != token.account:
+        abort(403, 'You are not authorized to act on this token.')
+    return token
 
 
 def _error_response(status: int, message: str) -> Response:

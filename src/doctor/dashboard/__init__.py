@@ -1,0 +1,1 @@
+"""The web page for operators. It only reads, and only through the API."""

@@ -1,0 +1,85 @@
+"""What faults and maintenance mean for each project. No I/O."""
+
+import collections
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from doctor.dashboard.reading import Json
+
+UNSETTLED = 'silenced', 'suspected'
+
+
+@dataclass
+class Impact:
+    project_id: str
+    servers: set[str] = field(default_factory=set)  # that are down
+    ports: set[str] = field(default_factory=set)  # that are cut off
+    deliveries: collections.Counter[str] = field(
+        default_factory=collections.Counter
+    )
+
+
+class Awaited(NamedTuple):
+    project_id: str
+    window: Json
+    party: Json
+
+
+def by_project(faults: Iterable[Json]) -> list[Impact]:
+    """From the details of open faults; the hardest hit first."""
+    found: dict[str, Impact] = {}
+    deliveries = {}
+
+    def owner(each: Json) -> Impact:
+        id = each['project_id']
+        return found.setdefault(id, Impact(id))
+
+    for fault in faults:
+        if fault['state'] in UNSETTLED:
+            continue
+        for server in fault['servers']:
+            if not runs_again(server):
+                owner(server).servers.add(server['server_id'])
+        for port in fault['ports']:
+            if port['outcome'] is None:
+                owner(port).ports.add(port['port_id'])
+        deliveries |= {d['id']: d for d in fault['deliveries']}
+    for delivery in deliveries.values():
+        if delivery['project_id'] in found:
+            owner(delivery).deliveries[delivery['state']] += 1
+    return sorted(
+        found.values(),
+        key=lambda i: (-len(i.servers), -len(i.ports), i.project_id),
+    )
+
+
+def runs_again(server: Json) -> bool:
+    is_moved = (server['evacuation'] or {}).get('stage') == 'done'
+    return is_moved or server['step'] in ('evacuated', 'rebooted')
+
+
+def not_evacuated(faults: Iterable[Json]) -> list[Json]:
+    """The servers whose evacuation has failed, or is overdue."""
+    return [
+        server
+        for fault in faults
+        for server in fault['servers']
+        if (server['evacuation'] or {}).get('stage') in ('failed', 'overdue')
+        and not runs_again(server)
+    ]
+
+
+def awaited(session: Json) -> list[Awaited]:
+    """The projects that are being asked, and have not agreed."""
+    return [
+        Awaited(id, window, party)
+        for window in session['under_way']
+        if window['state'] == 'asking'
+        for id, party in window['projects'].items()
+        if party['answer'] != 'agreed'
+        and any(
+            s['project_id'] == id and s['step'] not in ('moved', 'gone')
+            for s in window['servers']
+        )
+    ]

@@ -1,0 +1,315 @@
+"""The overview's three answers. No I/O.
+
+An answer is good only if nothing speaks against it, and whatever could not be
+read, or read to its end, speaks against it.
+"""
+
+import collections
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from doctor.dashboard import impact
+from doctor.dashboard.reading import Json, Listing
+from doctor.dashboard.situation import Situation
+from doctor.dashboard.words import Tone, count, seconds_since, some, worst
+
+_WORKING = 'up', 'impaired'
+_UNDERSTOOD = 'accepted', 'no_fault'
+_HOUR, _DAY = 3600, 24 * 3600
+# What is lost without each service.
+_SEEING = {'monitor': 'no report is taken', 'inspector': 'no fault is opened'}
+_TELLING = {'notifier': 'no alarm is sent'}
+_OTHERS = {
+    'maintenance': 'maintenance stands still',
+    'provisioning': 'blocked ports and nodes are not followed',
+}
+
+
+class Point(NamedTuple):
+    tone: Tone
+    text: str
+    link: str | None = None  # below /ui/
+
+
+@dataclass(frozen=True)
+class Verdict:
+    question: str
+    tone: Tone
+    answer: str
+    points: list[Point]
+
+
+def broken(now: Situation) -> Verdict:
+    found = [*_faults(now), *_stuck_work(now)]
+    doubts = [*_blindness(now), *_gaps(maintenance=now.sessions)]
+    doubts += _gaps(blocks=now.blocks)
+    tone = worst(point.tone for point in found + doubts)
+    answer = 'Yes' if found else 'Not known' if doubts else 'No'
+    if found and all(f['state'] == 'suspected' for f in now.faults.items):
+        answer = 'Perhaps' if not any(_stuck_work(now)) else answer
+    hosts = count(len(now.hosts.items), 'host')
+    calm = Point(Tone.OK, f'No fault is open on {hosts}.', 'hosts')
+    return Verdict(
+        'Is anything broken?', tone, answer, found + doubts or [calm]
+    )
+
+
+def affected(now: Situation) -> Verdict:
+    impacts = impact.by_project(now.details.items)
+    doubts = [*_uncounted(now), *_gaps(fault_details=now.details)]
+    if any(_blindness(now)):
+        doubts += [Point(Tone.UNKNOWN, 'Doctor may have missed a fault.')]
+    if impacts:
+        answer = count(len(impacts), 'project')
+        answer = f'At least {answer}' if doubts else answer
+        points = [*_harm(now, impacts), *doubts]
+    elif doubts:
+        answer, points = 'Not known', doubts
+    else:
+        text = 'No fault has a server down or a port cut off.'
+        answer, points = 'Nobody', [Point(Tone.OK, text)]
+    tone = worst(point.tone for point in points)
+    return Verdict('Who is affected?', tone, answer, points)
+
+
+def protected(now: Situation) -> Verdict:
+    points = [
+        *_services(now, _SEEING | _TELLING, Tone.BAD),
+        *_other_services(now),
+        *_holds(now),
+        *_fencing(now),
+        *_deliveries(now),
+        *_gaps(
+            services=now.services,
+            actions=now.actions,
+            silences=now.silences,
+            hosts=now.hosts,
+            faults=now.faults,
+            fault_details=now.details,
+        ),
+    ]
+    points.sort(key=lambda point: -list(Tone).index(point.tone))
+    tone = worst(point.tone for point in points)
+    answers = {Tone.OK: 'Yes', Tone.UNKNOWN: 'Not known', Tone.BAD: 'No'}
+    calm = [
+        Point(Tone.OK, 'Doctor is watching, and alarms are leaving.'),
+        Point(Tone.OK, 'Every host can be fenced, and nothing is held.'),
+    ]
+    answer = answers.get(tone, 'Partly')
+    return Verdict('Is the cloud protected?', tone, answer, points or calm)
+
+
+def _gaps(**listings: Listing) -> Iterator[Point]:
+    for name, listing in listings.items():
+        what = name.replace('_', ' ')
+        if listing.error:
+            text = f'Cannot read the {what}: {listing.error}.'
+            yield Point(Tone.UNKNOWN, text)
+        elif listing.truncated:
+            text = f'Only the first {len(listing.items):,} {what} were read.'
+            yield Point(Tone.UNKNOWN, text)
+
+
+def _blindness(now: Situation) -> Iterator[Point]:
+    """Why something could be broken with no fault to show for it."""
+    yield from _gaps(faults=now.faults, hosts=now.hosts, services=now.services)
+    for point in _services(now, _SEEING, Tone.UNKNOWN, of_replicas=False):
+        yield point._replace(tone=Tone.UNKNOWN)
+    if not (now.hosts.items or now.hosts.error):
+        yield Point(Tone.UNKNOWN, 'Doctor knows of no compute host.')
+    if now.reports.error:
+        yield from _gaps(reports=now.reports)
+    if lost := [
+        report['detail']
+        for report in now.reports.items
+        if report['outcome'] not in _UNDERSTOOD
+        and seconds_since(report['received_at'], now.now) < _HOUR
+    ]:
+        reports = count(len(lost), 'report')
+        text = f'{reports} of the last hour came to nothing: {lost[0]}'
+        yield Point(Tone.UNKNOWN, text)
+
+
+def _faults(now: Situation) -> Iterator[Point]:
+    members = [host for each in now.details.items for host in each['hosts']]
+    kinds = collections.defaultdict(list)
+    for fault in {f['id']: f for f in now.faults.items + members}.values():
+        if fault['closed_at'] is None:
+            kinds[_kind(fault)].append(fault['domain'] or fault['subject'])
+    for kind in sorted(kinds, key=lambda kind: -list(Tone).index(kind[0])):
+        tone, noun, how = kind
+        names = sorted(kinds[kind])
+        text = f'{count(len(names), noun)} {how}: {some(names)}.'
+        yield Point(tone, text, 'faults')
+
+
+def _kind(fault: Json) -> tuple[Tone, str, str]:
+    state, scope = fault['state'], fault['scope']
+    if state in impact.UNSETTLED:
+        return Tone.WARN, 'fault', state
+    if state in ('recovering', 'restoring'):
+        return Tone.WARN, scope, 'coming back'
+    if fault['response'] == 'fail':
+        return Tone.BAD, scope, 'down'
+    return Tone.WARN, 'warning', 'open'
+
+
+def _stuck_work(now: Situation) -> Iterator[Point]:
+    if stuck := sum(block['state'] != 'waiting' for block in now.blocks.items):
+        text = f'{count(stuck, "block")} overdue or failed.'
+        yield Point(Tone.WARN, text, 'provisioning')
+    if late := [
+        window['host']
+        for session in now.sessions.items
+        for window in session['under_way']
+        if window['overdue'] or window['problem']
+    ]:
+        text = f'Maintenance is late or hindered on {some(late)}.'
+        yield Point(Tone.WARN, text, 'maintenance')
+
+
+def _uncounted(now: Situation) -> Iterator[Point]:
+    servers = {host['name']: host['server_count'] for host in now.hosts.items}
+    unsure = []
+    for fault in now.details.items:
+        hosts = [each['host'] for each in fault['hosts'] or [fault]]
+        is_empty = all(servers.get(host) == 0 for host in hosts)
+        is_listed = fault['servers'] or fault['ports']
+        if fault['state'] in impact.UNSETTLED:
+            is_listed = False
+        if not (is_listed or (is_empty and fault['scope'] != 'link')):
+            unsure.append(fault['subject'])
+    if unsure:
+        text = f'Who is hit by {some(sorted(unsure))} is not established.'
+        yield Point(Tone.UNKNOWN, text, 'faults')
+
+
+def _harm(now: Situation, impacts: list[impact.Impact]) -> Iterator[Point]:
+    servers = sum(len(each.servers) for each in impacts)
+    ports = sum(len(each.ports) for each in impacts)
+    harm = [f'{count(servers, "server")} down'] * bool(servers)
+    harm += [f'{count(ports, "port")} cut off'] * bool(ports)
+    yield Point(Tone.BAD, f'{" and ".join(harm)}.')
+    yield from _evacuations(now)
+    states = sum(
+        (each.deliveries for each in impacts), collections.Counter[str]()
+    )
+    for state, tone in ('failed', Tone.BAD), ('pending', Tone.WARN):
+        if states[state]:
+            deliveries = count(states[state], 'delivery', 'deliveries')
+            yield Point(tone, f'{deliveries} {state}.')
+    if untold := sum(not each.deliveries for each in impacts):
+        text = f'No alarm has fired for {count(untold, "project")}.'
+        yield Point(Tone.WARN, text)
+    elif states.keys() == {'delivered'}:
+        yield Point(Tone.OK, 'Every project has been told.')
+
+
+def _evacuations(now: Situation) -> Iterator[Point]:
+    if servers := impact.not_evacuated(now.details.items):
+        text = f'{count(len(servers), "evacuation")} failed or overdue.'
+        yield Point(Tone.BAD, text, 'faults')
+
+
+def _services(
+    now: Situation,
+    losses: dict[str, str],
+    tone: Tone,
+    of_replicas: bool = True,
+) -> Iterator[Point]:
+    """`tone` is for a service with no replica that works."""
+    for name, loss in losses.items() if not now.services.error else ():
+        own = [each for each in now.services.items if each['service'] == name]
+        if not any(replica['state'] in _WORKING for replica in own):
+            states = ' or '.join(sorted({r['state'] for r in own}))
+            text = f'doctor-{name} is {states or "absent"}, so {loss}.'
+            yield Point(tone, text, '#services')
+            continue
+        for replica in own:
+            who, state = (
+                f'doctor-{name} on {replica["host"]}',
+                replica['state'],
+            )
+            if state == 'impaired':
+                text = f'{who}: {replica["problem"]}.'
+                yield Point(Tone.WARN, text, '#services')
+            elif of_replicas and state in ('down', 'stalled'):
+                text = f'{who} is {state}; another replica works.'
+                yield Point(Tone.WARN, text, '#services')
+
+
+def _other_services(now: Situation) -> Iterator[Point]:
+    """A cloud need not run these, until it gives them work."""
+    wanted = {
+        replica['service']
+        for replica in now.services.items
+        if replica['state'] not in ('absent', 'stopped')
+    }
+    if now.sessions.items:
+        wanted.add('maintenance')
+    if now.blocks.items or now.nodes.items:
+        wanted.add('provisioning')
+    losses = {name: _OTHERS[name] for name in _OTHERS if name in wanted}
+    yield from _services(now, losses, Tone.WARN)
+
+
+def _holds(now: Situation) -> Iterator[Point]:
+    for actions in now.actions.items:
+        if actions['paused_at']:
+            yield Point(Tone.BAD, 'Actions are paused; only alarms go on.')
+        if is_braked(actions):
+            text = 'The brake is on, as too many hosts failed at once.'
+            yield Point(Tone.BAD, text)
+        if actions['dry_run']:
+            yield Point(Tone.WARN, 'This is a dry run; only alarms are real.')
+    if silences := len(now.silences.items):
+        text = f'{count(silences, "silence")} in force.'
+        yield Point(Tone.WARN, text, '#silences')
+
+
+def is_braked(actions: Json) -> bool:
+    """It holds hosts even before the inspector has recorded it."""
+    unexplained = actions['hosts_held'] and not actions['paused_at']
+    return bool(actions['braked_at'] or unexplained)
+
+
+def _fencing(now: Situation) -> Iterator[Point]:
+    hosts = now.hosts.items
+    if not (hosts or now.hosts.error):
+        yield Point(Tone.BAD, 'Doctor knows of no compute host.')
+    if exposed := sum(not host['protected'] for host in hosts):
+        text = f'{exposed:,} of {count(len(hosts), "host")} cannot be fenced.'
+        yield Point(Tone.WARN, text, 'hosts?show=unprotected')
+    faults = now.faults.items
+    if blind := [f['subject'] for f in faults if f['scope'] == 'monitor']:
+        text = f'A monitor is in trouble: {some(blind)}.'
+        yield Point(Tone.WARN, text, 'faults')
+    if hindered := [f['subject'] for f in faults if f['problem']]:
+        text = f'A problem hinders the work on {some(hindered)}.'
+        yield Point(Tone.WARN, text, 'faults')
+    for point in _evacuations(now):
+        yield point._replace(tone=Tone.WARN)
+
+
+def lately_failed(now: Situation) -> list[Json]:
+    return [
+        delivery
+        for delivery in now.failed.items
+        if seconds_since(delivery['finished_at'], now.now) < _DAY
+    ]
+
+
+def _deliveries(now: Situation) -> Iterator[Point]:
+    for listing, found, how in (
+        (now.failed, lately_failed(now), 'failed in the last day'),
+        (now.pending, now.pending.items, 'pending'),
+    ):
+        if listing.error:
+            yield from _gaps(deliveries=listing)
+            return
+        if found:
+            is_cut = listing.truncated and found == listing.items
+            number = count(len(found), 'delivery', 'deliveries')
+            text = f'{"Over " * is_cut}{number} {how}.'
+            yield Point(Tone.WARN, text, '#deliveries')
