@@ -29,7 +29,7 @@ class Awaited(NamedTuple):
 def by_project(faults: Iterable[Json]) -> list[Impact]:
     """From the details of open faults; the hardest hit first."""
     found: dict[str, Impact] = {}
-    deliveries = {}
+    deliveries: dict[str, Json] = {}
 
     def owner(each: Json) -> Impact:
         id = each['project_id']

@@ -51,8 +51,10 @@ class Api:
     def get(self, path: str, **query: object) -> Json:
         request = werkzeug.test.EnvironBuilder(
             path,
-            query_string={k: v for k, v in query.items() if v is not None},
-            headers=self._headers,
+            query_string={
+                k: str(v) for k, v in query.items() if v is not None
+            },
+            headers=self._headers.items(),
             environ_base={'REMOTE_ADDR': flask.request.remote_addr},
         )
         response = werkzeug.Response.from_app(
