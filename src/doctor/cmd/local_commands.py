@@ -129,15 +129,19 @@ def within(low: int, high: int) -> Any:
 
 
 def _invitation(at: 'Addresses') -> str:
+    from doctor.simulator.identity import PASSWORD
+
     return f"""\
 Doctor is running on a simulated cloud. Ctrl-C ends it.
 
+  Web page       {at.api}/ui/
+  Its login      user admin, password {PASSWORD}, project admin
   API            {at.api}
   Monitor        {at.monitor}
   Monitor token  {at.monitor_token}
   Simulator      {at.simulator}
 
-In another terminal (the other clouds are tenant-a and tenant-b):
+To break a host, in another terminal (other clouds: tenant-a, tenant-b):
 
   export OS_CLIENT_CONFIG_FILE={shlex.quote(at.clouds)} OS_CLOUD=admin
   curl -X PUT -d '{{"power": "off"}}' {at.simulator}/hosts/compute1

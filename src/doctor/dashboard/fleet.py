@@ -1,16 +1,14 @@
 """Hosts by fault domain, the troubled ones first. No I/O."""
 
 import collections
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from doctor.dashboard.reading import Json
-from doctor.dashboard.words import Tone, tone_of
+from doctor.dashboard.words import Tone, natural, tone_of
 
 _RANKS = {Tone.BAD: 0, Tone.WARN: 1, Tone.BUSY: 2}
-_DIGITS = re.compile('[0-9]+')
 
 
 class Tile(NamedTuple):
@@ -48,7 +46,7 @@ def tiles(hosts: Iterable[Json], sessions: Iterable[Json]) -> list[Tile]:
     for host in hosts:
         state = _state(host, in_maintenance)
         found.append(Tile(host['name'], state, tone_of(state), host))
-    return sorted(found, key=lambda tile: (_rank(tile), _natural(tile.name)))
+    return sorted(found, key=lambda tile: (_rank(tile), natural(tile.name)))
 
 
 def chosen(
@@ -81,7 +79,7 @@ def groups(tiles: list[Tile], domains: list[Json]) -> list[Group]:
     """A host is in the group of each of its domains."""
     homes = collections.defaultdict(list)
     found, rest = [], Group(None, [])
-    for domain in sorted(domains, key=lambda each: _natural(each['name'])):
+    for domain in sorted(domains, key=lambda each: natural(each['name'])):
         found.append(group := Group(domain, []))
         for host in domain['hosts']:
             homes[host].append(group)
@@ -101,8 +99,3 @@ def _state(host: Json, in_maintenance: Collection[str]) -> str:
 
 def _rank(tile: Tile) -> int:
     return _RANKS.get(tile.tone, len(_RANKS))
-
-
-def _natural(name: str) -> str:
-    """Puts compute2 before compute10."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(12), name)

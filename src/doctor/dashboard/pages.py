@@ -29,23 +29,27 @@ class Pages:
         refusals = now.faults.error, now.hosts.error
         if all(e and e.status == HTTPStatus.FORBIDDEN for e in refusals):
             now.faults.required()
-        impacts = page_of(impact.by_project(now.details.items), 'projects', 10)
+        hit = impact.by_project(now.details.items)
+        impacts = page_of(hit, 'projects', 10)
         awaited = [a for s in now.sessions.items for a in impact.awaited(s)]
-        owners = [each.project_id for each in (*impacts.items, *awaited)]
+        owners = [
+            each.project_id for each in (*hit[:10], *impacts.items, *awaited)
+        ]
         troubled = now.pending.items + verdicts.lately_failed(now)
         deliveries = page_of(troubled, 'deliveries', 5)
+        names = self._named(api, deliveries.items, more=owners)
         return flask.render_template(
             'overview.html',
             cloud=now,
             verdicts=[
                 verdicts.broken(now),
-                verdicts.affected(now),
+                verdicts.affected(now, names),
                 verdicts.protected(now),
             ],
             needs=page_of(list(advice.for_overview(now)), 'needs', 5),
             impacts=impacts,
             deliveries=deliveries,
-            names=self._named(api, deliveries.items, more=owners),
+            names=names,
         )
 
     def hosts(self, api: Api) -> str:
@@ -67,6 +71,7 @@ class Pages:
             ]
         return flask.render_template(
             'hosts.html',
+            doubts=_doubts(api, *verdicts.SEEING),
             hosts=hosts,
             domains=domains,
             sessions=sessions,
@@ -82,6 +87,7 @@ class Pages:
         (tile,) = fleet.tiles([host], situation.open_sessions(api).items)
         return flask.render_template(
             'host.html',
+            doubts=_doubts(api, *verdicts.SEEING),
             host=host,
             state=tile.state,
             servers=servers,
@@ -96,6 +102,7 @@ class Pages:
         path = '/v1/faults'
         return flask.render_template(
             'faults.html',
+            doubts=_doubts(api, *verdicts.SEEING),
             faults=api.listing(path, 'faults', _MOST, open=True).required(),
             ended=api.listing(
                 path, 'faults', _PAGE, open=False, marker=marker
@@ -116,6 +123,7 @@ class Pages:
         )
         return flask.render_template(
             'fault.html',
+            doubts=_doubts(api, *verdicts.SEEING, 'notifier'),
             fault=fault,
             profile=profile,
             tracks=chart.tracks(profile),
@@ -137,6 +145,7 @@ class Pages:
         awaited = [a for s in sessions.items for a in impact.awaited(s)]
         return flask.render_template(
             'maintenance.html',
+            doubts=_doubts(api, 'maintenance'),
             sessions=sessions,
             latest=latest,
             names=self._named(api, more=[a.project_id for a in awaited]),
@@ -148,6 +157,7 @@ class Pages:
         awaited = [each.project_id for each in impact.awaited(session)]
         return flask.render_template(
             'session.html',
+            doubts=_doubts(api, 'maintenance'),
             maintenance=session,
             needs=page_of(list(advice.for_session(session)), 'needs', 5),
             windows=api.listing(f'{path}/hosts', 'hosts', _MOST, 'host'),
@@ -165,6 +175,7 @@ class Pages:
         ).required()
         return flask.render_template(
             'provisioning.html',
+            doubts=_doubts(api, 'provisioning'),
             blocks=blocks,
             nodes=situation.nodes(api, _MOST),
             names=self._named(api, blocks.items),
@@ -178,6 +189,12 @@ class Pages:
             *(each['project_id'] for each in itertools.chain(*lists)),
         ]
         return self._names.of(api.token, filter(None, ids))
+
+
+def _doubts(api: Api, *services: str) -> list[verdicts.Point]:
+    return verdicts.doubts_about(
+        api.single('/v1/services', 'services'), *services
+    )
 
 
 def _first_report(api: Api, fault: Json) -> Json | None:

@@ -5,25 +5,35 @@ read, or read to its end, speaks against it.
 """
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from doctor.dashboard import impact
 from doctor.dashboard.reading import Json, Listing
 from doctor.dashboard.situation import Situation
-from doctor.dashboard.words import Tone, count, seconds_since, some, worst
+from doctor.dashboard.words import (
+    Tone,
+    count,
+    natural,
+    seconds_since,
+    some,
+    worst,
+)
 
 _WORKING = 'up', 'impaired'
+_RESTING = 'absent', 'stopped'
 _UNDERSTOOD = 'accepted', 'no_fault'
 _HOUR, _DAY = 3600, 24 * 3600
-# What is lost without each service.
-_SEEING = {'monitor': 'no report is taken', 'inspector': 'no fault is opened'}
-_TELLING = {'notifier': 'no alarm is sent'}
-_OTHERS = {
+_LOSSES = {
+    'monitor': 'no report is taken',
+    'inspector': 'no fault is opened',
+    'notifier': 'no alarm is sent',
     'maintenance': 'maintenance stands still',
     'provisioning': 'blocked ports and nodes are not followed',
 }
+SEEING = 'monitor', 'inspector'
+_VITAL = *SEEING, 'notifier'
 
 
 class Point(NamedTuple):
@@ -41,13 +51,16 @@ class Verdict:
 
 
 def broken(now: Situation) -> Verdict:
-    found = [*_faults(now), *_stuck_work(now)]
-    doubts = [*_blindness(now), *_gaps(maintenance=now.sessions)]
-    doubts += _gaps(blocks=now.blocks)
+    stuck = list(_stuck_work(now))
+    found = [*_faults(now), *stuck]
+    doubts = [
+        *_blindness(now),
+        *_gaps(sessions=now.sessions, blocks=now.blocks, nodes=now.nodes),
+    ]
     tone = worst(point.tone for point in found + doubts)
     answer = 'Yes' if found else 'Not known' if doubts else 'No'
-    if found and all(f['state'] == 'suspected' for f in now.faults.items):
-        answer = 'Perhaps' if not any(_stuck_work(now)) else answer
+    if {f['state'] for f in now.faults.items} == {'suspected'} and not stuck:
+        answer = 'Perhaps'
     hosts = count(len(now.hosts.items), 'host')
     calm = Point(Tone.OK, f'No fault is open on {hosts}.', 'hosts')
     return Verdict(
@@ -55,7 +68,7 @@ def broken(now: Situation) -> Verdict:
     )
 
 
-def affected(now: Situation) -> Verdict:
+def affected(now: Situation, names: Mapping[str, str]) -> Verdict:
     impacts = impact.by_project(now.details.items)
     doubts = [*_uncounted(now), *_gaps(fault_details=now.details)]
     if any(_blindness(now)):
@@ -63,7 +76,7 @@ def affected(now: Situation) -> Verdict:
     if impacts:
         answer = count(len(impacts), 'project')
         answer = f'At least {answer}' if doubts else answer
-        points = [*_harm(now, impacts), *doubts]
+        points = [*_harm(now, impacts, names), *doubts]
     elif doubts:
         answer, points = 'Not known', doubts
     else:
@@ -75,8 +88,7 @@ def affected(now: Situation) -> Verdict:
 
 def protected(now: Situation) -> Verdict:
     points = [
-        *_services(now, _SEEING | _TELLING, Tone.BAD),
-        *_other_services(now),
+        *_services(now),
         *_holds(now),
         *_fencing(now),
         *_deliveries(now),
@@ -113,9 +125,8 @@ def _gaps(**listings: Listing) -> Iterator[Point]:
 
 def _blindness(now: Situation) -> Iterator[Point]:
     """Why something could be broken with no fault to show for it."""
-    yield from _gaps(faults=now.faults, hosts=now.hosts, services=now.services)
-    for point in _services(now, _SEEING, Tone.UNKNOWN, of_replicas=False):
-        yield point._replace(tone=Tone.UNKNOWN)
+    yield from _gaps(faults=now.faults, hosts=now.hosts)
+    yield from doubts_about(now.services, *SEEING)
     if not (now.hosts.items or now.hosts.error):
         yield Point(Tone.UNKNOWN, 'Doctor knows of no compute host.')
     if now.reports.error:
@@ -139,7 +150,7 @@ def _faults(now: Situation) -> Iterator[Point]:
             kinds[_kind(fault)].append(fault['domain'] or fault['subject'])
     for kind in sorted(kinds, key=lambda kind: -list(Tone).index(kind[0])):
         tone, noun, how = kind
-        names = sorted(kinds[kind])
+        names = sorted(kinds[kind], key=natural)
         text = f'{count(len(names), noun)} {how}: {some(names)}.'
         yield Point(tone, text, 'faults')
 
@@ -181,16 +192,20 @@ def _uncounted(now: Situation) -> Iterator[Point]:
         if not (is_listed or (is_empty and fault['scope'] != 'link')):
             unsure.append(fault['subject'])
     if unsure:
-        text = f'Who is hit by {some(sorted(unsure))} is not established.'
+        subjects = some(sorted(unsure, key=natural))
+        text = f'Who is hit by {subjects} is not established.'
         yield Point(Tone.UNKNOWN, text, 'faults')
 
 
-def _harm(now: Situation, impacts: list[impact.Impact]) -> Iterator[Point]:
+def _harm(
+    now: Situation, impacts: list[impact.Impact], names: Mapping[str, str]
+) -> Iterator[Point]:
     servers = sum(len(each.servers) for each in impacts)
     ports = sum(len(each.ports) for each in impacts)
     harm = [f'{count(servers, "server")} down'] * bool(servers)
     harm += [f'{count(ports, "port")} cut off'] * bool(ports)
-    yield Point(Tone.BAD, f'{" and ".join(harm)}.')
+    who = [names.get(each.project_id, each.project_id) for each in impacts]
+    yield Point(Tone.BAD, f'{some(who)}: {" and ".join(harm)}.', '#projects')
     yield from _evacuations(now)
     states = sum(
         (each.deliveries for each in impacts), collections.Counter[str]()
@@ -203,7 +218,7 @@ def _harm(now: Situation, impacts: list[impact.Impact]) -> Iterator[Point]:
         text = f'No alarm has fired for {count(untold, "project")}.'
         yield Point(Tone.WARN, text)
     elif states.keys() == {'delivered'}:
-        yield Point(Tone.OK, 'Every project has been told.')
+        yield Point(Tone.OK, 'Alarms have reached each of them.')
 
 
 def _evacuations(now: Situation) -> Iterator[Point]:
@@ -212,46 +227,44 @@ def _evacuations(now: Situation) -> Iterator[Point]:
         yield Point(Tone.BAD, text, 'faults')
 
 
-def _services(
-    now: Situation,
-    losses: dict[str, str],
-    tone: Tone,
-    of_replicas: bool = True,
-) -> Iterator[Point]:
-    """`tone` is for a service with no replica that works."""
-    for name, loss in losses.items() if not now.services.error else ():
-        own = [each for each in now.services.items if each['service'] == name]
+def doubts_about(services: Listing, *names: str) -> list[Point]:
+    """Why a page that rests on these services may be behind the truth."""
+    found = [*_gaps(services=services), *_out_of_order(services, names)]
+    return [point._replace(tone=Tone.UNKNOWN) for point in found]
+
+
+def _out_of_order(services: Listing, names: Iterable[str]) -> Iterator[Point]:
+    for name in () if services.error else names:
+        own = [each for each in services.items if each['service'] == name]
         if not any(replica['state'] in _WORKING for replica in own):
-            states = ' or '.join(sorted({r['state'] for r in own}))
-            text = f'doctor-{name} is {states or "absent"}, so {loss}.'
-            yield Point(tone, text, '#services')
-            continue
-        for replica in own:
-            who, state = (
-                f'doctor-{name} on {replica["host"]}',
-                replica['state'],
+            states = ' or '.join(sorted({each['state'] for each in own}))
+            text = (
+                f'doctor-{name} is {states or "absent"}, so {_LOSSES[name]}.'
             )
-            if state == 'impaired':
-                text = f'{who}: {replica["problem"]}.'
-                yield Point(Tone.WARN, text, '#services')
-            elif of_replicas and state in ('down', 'stalled'):
-                text = f'{who} is {state}; another replica works.'
+            tone = Tone.BAD if name in _VITAL else Tone.WARN
+            yield Point(tone, text, '#services')
+        for each in own:
+            if each['state'] == 'impaired':
+                text = f'doctor-{name} on {each["host"]}: {each["problem"]}.'
                 yield Point(Tone.WARN, text, '#services')
 
 
-def _other_services(now: Situation) -> Iterator[Point]:
-    """A cloud need not run these, until it gives them work."""
-    wanted = {
-        replica['service']
-        for replica in now.services.items
-        if replica['state'] not in ('absent', 'stopped')
-    }
+def _services(now: Situation) -> Iterator[Point]:
+    replicas = now.services.items
+    # A cloud need not run the others, until it gives them work.
+    wanted = {r['service'] for r in replicas if r['state'] not in _RESTING}
     if now.sessions.items:
         wanted.add('maintenance')
     if now.blocks.items or now.nodes.items:
         wanted.add('provisioning')
-    losses = {name: _OTHERS[name] for name in _OTHERS if name in wanted}
-    yield from _services(now, losses, Tone.WARN)
+    names = [name for name in _LOSSES if name in _VITAL or name in wanted]
+    yield from _out_of_order(now.services, names)
+    working = {r['service'] for r in replicas if r['state'] in _WORKING}
+    for each in replicas:
+        if each['state'] in ('down', 'stalled') and each['service'] in working:
+            who = f'doctor-{each["service"]} on {each["host"]}'
+            text = f'{who} is {each["state"]}; another replica works.'
+            yield Point(Tone.WARN, text, '#services')
 
 
 def _holds(now: Situation) -> Iterator[Point]:

@@ -1,6 +1,7 @@
 """States, counts and times as a person reads them. No I/O."""
 
 import enum
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
@@ -30,6 +31,7 @@ _STATES = {
 _TONES = {s: tone for tone, states in _STATES.items() for s in states.split()}
 _UNITS = ('d', 86400), ('h', 3600), ('min', 60)
 _NAMED = 3
+_DIGITS = re.compile('[0-9]+')
 
 
 def tone_of(state: str) -> Tone:
@@ -50,6 +52,11 @@ def session_state(state: str) -> str:
 
 def count(number: int, one: str, many: str | None = None) -> str:
     return f'{number:,} {one if number == 1 else many or one + "s"}'
+
+
+def natural(name: str) -> str:
+    """A key that puts compute2 before compute10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(12), name)
 
 
 def some(names: list[str]) -> str:

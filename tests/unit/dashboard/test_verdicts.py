@@ -1,0 +1,212 @@
+"""The overview never says that all is well when that is not known."""
+
+import dataclasses
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from doctor.dashboard import verdicts
+from doctor.dashboard.reading import Listing, ReadError
+from doctor.dashboard.situation import Situation
+
+NOW = datetime(2026, 3, 1, tzinfo=UTC)
+SERVICES = 'api', 'inspector', 'monitor', 'notifier'
+UNREAD = Listing(error=ReadError(503, 'the database is unavailable'))
+
+
+def ago(**length):
+    return (NOW - timedelta(**length)).isoformat()
+
+
+def services(*more, **states):
+    states = dict.fromkeys(SERVICES, 'up') | states
+    return [
+        {'service': name, 'state': state, 'host': 'ctl', 'problem': 'old map'}
+        for name, state in [*states.items(), *more]
+    ]
+
+
+def actions(**changes):
+    calm = {'paused_at': None, 'braked_at': None, 'dry_run': False}
+    return [calm | {'hosts_held': []} | changes]
+
+
+def host(**changes):
+    return {'name': 'c1', 'protected': True, 'server_count': 1} | changes
+
+
+def server(id='s1', step='reset', stage=None, project_id='blue'):
+    return {
+        'server_id': id,
+        'project_id': project_id,
+        'step': step,
+        'evacuation': stage and {'stage': stage},
+    }
+
+
+def delivery(state, **changes):
+    own = {'id': state, 'project_id': 'blue', 'finished_at': ago(hours=1)}
+    return own | {'state': state} | changes
+
+
+def fault(**changes):
+    """As the lists of a situation."""
+    own = {
+        'id': 'f1',
+        'subject': 'c1',
+        'host': 'c1',
+        'scope': 'host',
+        'state': 'fenced',
+        'response': 'fail',
+        **dict.fromkeys(['domain', 'problem', 'closed_at']),
+        **{name: [] for name in ('hosts', 'servers', 'ports', 'deliveries')},
+        **changes,
+    }
+    return {'faults': [own], 'details': [own] * (own['response'] == 'fail')}
+
+
+def report(outcome, at):
+    return {'outcome': outcome, 'received_at': at, 'detail': 'no host c9'}
+
+
+def judge(**changes):
+    lists = {field.name: [] for field in dataclasses.fields(Situation)}
+    lists |= {'services': services(), 'actions': actions(), 'hosts': [host()]}
+    lists = {
+        name: value if isinstance(value, Listing) else Listing(value)
+        for name, value in (lists | changes).items()
+    }
+    now = Situation(**lists | {'now': NOW})
+    return (
+        verdicts.broken(now),
+        verdicts.affected(now, {'blue': 'Blue Ltd'}),
+        verdicts.protected(now),
+    )
+
+
+def said(verdict):
+    return ' '.join(point.text for point in verdict.points)
+
+
+CALM = 'No', 'Nobody', 'Yes'
+PARTLY = 'No', 'Nobody', 'Partly'
+HELD = 'No', 'Nobody', 'No'
+UNSURE = 'No', 'Nobody', 'Not known'
+BLIND = 'Not known', 'Not known'
+
+
+@pytest.mark.parametrize(
+    ('changes', 'answers'),
+    [
+        ({}, CALM),
+        *(
+            ({'services': services(**{name: state})}, answers)
+            for state in ('down', 'stalled', 'stopped', 'absent')
+            for name, answers in (
+                ('inspector', (*BLIND, 'No')),
+                ('monitor', (*BLIND, 'No')),
+                ('notifier', HELD),
+            )
+        ),
+        ({'services': []}, (*BLIND, 'No')),
+        ({'services': services(inspector='impaired')}, (*BLIND, 'Partly')),
+        ({'services': services(('inspector', 'down'))}, PARTLY),
+        ({'services': services(('inspector', 'stopped'))}, CALM),
+        ({'services': services(maintenance='absent')}, CALM),
+        ({'services': services(maintenance='down')}, PARTLY),
+        ({'blocks': [{'state': 'waiting'}]}, PARTLY),
+        ({'blocks': [{'state': 'overdue'}]}, ('Yes', 'Nobody', 'Partly')),
+        ({'hosts': []}, (*BLIND, 'No')),
+        ({'hosts': [host(protected=False)]}, PARTLY),
+        ({'actions': actions(paused_at=ago(hours=1))}, HELD),
+        ({'actions': actions(braked_at=ago(hours=1))}, HELD),
+        ({'actions': actions(hosts_held=['c1'])}, HELD),
+        ({'actions': actions(dry_run=True)}, PARTLY),
+        ({'silences': [{}]}, PARTLY),
+        ({'pending': [delivery('pending')]}, PARTLY),
+        ({'failed': [delivery('failed')]}, PARTLY),
+        ({'failed': [delivery('failed', finished_at=ago(days=2))]}, CALM),
+        (
+            {'reports': [report('unknown_host', ago(minutes=5))]},
+            (*BLIND, 'Yes'),
+        ),
+        ({'reports': [report('unknown_host', ago(hours=2))]}, CALM),
+        ({'reports': [report('no_fault', ago(minutes=5))]}, CALM),
+        ({'faults': Listing(truncated=True)}, (*BLIND, 'Not known')),
+        ({'hosts': Listing([host()], truncated=True)}, (*BLIND, 'Not known')),
+        ({'details': Listing(truncated=True)}, ('No', *BLIND)),
+        ({'actions': UNREAD}, UNSURE),
+        (fault(), ('Yes', 'Not known', 'Yes')),
+        (
+            fault() | {'hosts': [host(server_count=0)]},
+            ('Yes', 'Nobody', 'Yes'),
+        ),
+        (fault(servers=[server()]), ('Yes', '1 project', 'Yes')),
+        (fault(servers=[server(stage='done')]), ('Yes', 'Nobody', 'Yes')),
+        (
+            fault(servers=[server(stage='failed')]),
+            ('Yes', '1 project', 'Partly'),
+        ),
+        (
+            fault(state='suspected', servers=[server()]),
+            ('Perhaps', 'Not known', 'Yes'),
+        ),
+        (fault(state='silenced'), ('Yes', 'Not known', 'Yes')),
+        (fault(state='open', response='warn'), ('Yes', 'Nobody', 'Yes')),
+        (fault(scope='monitor', response='warn'), ('Yes', 'Nobody', 'Partly')),
+        (fault(problem='Nova is down'), ('Yes', 'Not known', 'Partly')),
+        (
+            fault(servers=[server()]) | {'services': services(monitor='down')},
+            ('Yes', 'At least 1 project', 'No'),
+        ),
+    ],
+)
+def test_the_answers(changes, answers):
+    found = judge(**changes)
+
+    assert tuple(verdict.answer for verdict in found) == answers
+    for verdict, good in zip(found, CALM, strict=True):
+        assert (verdict.tone == 'ok') == (verdict.answer == good)
+
+
+@pytest.mark.parametrize(
+    'name', [field.name for field in dataclasses.fields(Situation)][1:]
+)
+def test_no_failed_read_goes_unsaid(name):
+    doubtful = [v for v in judge(**{name: UNREAD}) if v.tone != 'ok']
+
+    assert any('the database is unavailable' in said(v) for v in doubtful)
+
+
+@pytest.mark.parametrize(
+    ('states', 'text'),
+    [
+        ([], 'No alarm has fired for 1 project.'),
+        (['delivered'], 'Alarms have reached each of them.'),
+        (['delivered', 'pending'], '1 delivery pending.'),
+        (['delivered', 'failed'], '1 delivery failed.'),
+    ],
+)
+def test_owners_count_as_told_only_once_all_has_arrived(states, text):
+    deliveries = list(map(delivery, states))
+
+    _, affected, _ = judge(**fault(servers=[server()], deliveries=deliveries))
+
+    assert said(affected) == f'Blue Ltd: 1 server down. {text}'
+
+
+def test_a_domains_hosts_are_counted_and_its_ended_ones_are_not():
+    hosts = [
+        fault(id=name, subject=name, closed_at=closed_at)['faults'][0]
+        for name, closed_at in (
+            ('c10', None),
+            ('c2', None),
+            ('c3', ago(days=1)),
+        )
+    ]
+
+    broken, *_ = judge(
+        **fault(scope='domain', state='open', domain='rack1', hosts=hosts)
+    )
+
+    assert said(broken) == '1 domain down: rack1. 2 hosts down: c2, c10.'
