@@ -60,7 +60,7 @@ class InspectorApi:
             counts = inventory.count_servers(
                 connection, [h.name for h in hosts]
             )
-            open_faults = queries.open_faults(connection)
+            open_faults = _open_by_host(connection)
             why = bmc_queries.unprotected(connection, [h.name for h in hosts])
         return views.HostList(
             hosts=[
@@ -75,7 +75,7 @@ class InspectorApi:
         with self._db.read() as connection:
             found = naming.require_host(connection, self._hosts, host)
             servers = sorted(inventory.servers(connection, found.name))
-            open_faults = queries.open_faults(connection)
+            open_faults = _open_by_host(connection)
             why = bmc_queries.unprotected(connection, [found.name])
             bmc = bmc_queries.status(connection, found.name)
         summary = _summary(found, open_faults, len(servers), why)
@@ -205,10 +205,20 @@ def _is_anothers(tx: Transaction, host: Fault, domain: Fault) -> bool:
     return host.part_of != domain.id or held is not None
 
 
+def _open_by_host(connection: sa.Connection) -> dict[str, list[Fault]]:
+    found: dict[str, list[Fault]] = {}
+    for fault in queries.open_faults(connection):
+        found.setdefault(fault.host, []).append(fault)
+    return found
+
+
 def _summary(
-    host: Host, faults: list[Fault], count: int, unprotected: dict[str, str]
+    host: Host,
+    faults: dict[str, list[Fault]],
+    count: int,
+    unprotected: dict[str, str],
 ) -> views.HostSummary:
-    own = [fault for fault in faults if fault.host == host.name]
+    own = faults.get(host.name, [])
     outage = next((fault for fault in own if fault.rule.is_outage), None)
     return views.HostSummary(
         name=host.name,

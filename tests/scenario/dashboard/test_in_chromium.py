@@ -122,9 +122,11 @@ def test_it_says_when_it_is_blind_or_out_of_date(idle, visitor):
     expect(stale).to_contain_text('Your login has ended')
 
 
-def test_other_peoples_text_stays_text(world, visitor):
-    server = world.cloud.boot('tenant-a', 'compute1', name=HOSTILE + '\u202e')
-    wait_until(lambda: server.id in world.mapped('compute1'))
+def test_other_peoples_text_stays_text(idle, visitor):
+    world = idle
+    world.cloud._save(world.ids('compute1')[0], name=HOSTILE + '\u202e')
+    world.doctor.start()
+    wait_until(lambda: HOSTILE in str(world.operator.host('compute1')))
     world.operator.create_domain(HOSTILE, 'rack', ['compute1'])
     world.operator.silence(HOSTILE, host='compute3', duration=600)
     world.operator.add_provisioning_component(HOSTILE, 'port', HOSTILE)
@@ -248,8 +250,10 @@ def test_ports_and_nodes_show_what_they_wait_for(world, visitor):
 
 
 def test_the_commands_for_what_holds_doctor_back(idle, visitor):
-    idle.doctor.configure(notifier={'retry_for': 0})
     world = idle
+    world.doctor.configure(
+        notifier={'retry_for': 0}, actions={'max_hosts_down': 1}
+    )
     world.doctor.start()
     world.subscribe('tenant-a')
     world.receiver.answer = lambda webhook: 500
