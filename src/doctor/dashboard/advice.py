@@ -7,7 +7,7 @@ from typing import NamedTuple
 from doctor.dashboard import impact, verdicts
 from doctor.dashboard.reading import Json
 from doctor.dashboard.situation import Situation
-from doctor.dashboard.words import count, some
+from doctor.dashboard.words import count, natural, some
 
 _REPLAYS = 20
 
@@ -45,7 +45,10 @@ def for_actions(actions: Json) -> Iterator[Advice]:
             'First see who paused them, and why: doctor actions log',
         )
     if verdicts.is_braked(actions):
-        held = some(actions['hosts_held']) or 'any host that fails'
+        held = (
+            some(sorted(actions['hosts_held'], key=natural))
+            or 'any host that fails'
+        )
         yield Advice(
             f'The brake holds the actions on {held}.',
             command('actions release'),

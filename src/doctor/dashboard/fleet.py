@@ -87,7 +87,9 @@ def groups(tiles: list[Tile], domains: list[Json]) -> list[Group]:
         for group in homes.get(tile.name, [rest]):
             group.tiles.append(tile)
     filled = [group for group in (*found, rest) if group.tiles]
-    return sorted(filled, key=lambda group: _rank(group.tiles[0]))
+    return sorted(
+        filled, key=lambda group: (_rank(group.tiles[0]), -len(group.troubled))
+    )
 
 
 def _state(host: Json, in_maintenance: Collection[str]) -> str:

@@ -46,7 +46,7 @@ class Pages:
                 verdicts.affected(now, names),
                 verdicts.protected(now),
             ],
-            needs=page_of(list(advice.for_overview(now)), 'needs', 5),
+            needs=page_of(list(advice.for_overview(now)), 'needs', 3),
             impacts=impacts,
             deliveries=deliveries,
             names=names,
@@ -54,7 +54,8 @@ class Pages:
 
     def hosts(self, api: Api) -> str:
         asked = flask.request.args
-        hosts = self._hosts.read(api, *situation.open_faults(api)).required()
+        news = situation.open_faults(api, 'domain')
+        hosts = self._hosts.read(api, *news).required()
         domains = api.listing('/v1/domains', 'domains', _MOST, 'name')
         sessions = situation.open_sessions(api)
         everyone = fleet.tiles(hosts.items, sessions.items)

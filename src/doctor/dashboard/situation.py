@@ -86,12 +86,13 @@ def read(api: Api, host_lists: HostLists) -> Situation:
     )
 
 
-def open_faults(api: Api) -> tuple[Listing, Listing]:
-    """With the details of those that can touch a project, domains first."""
+def open_faults(api: Api, scope: str | None = None) -> tuple[Listing, Listing]:
+    """With the details of those that can touch a project, or of a scope."""
     faults = api.listing('/v1/faults', 'faults', open=True)
     failing = [f for f in faults.items if f['response'] == 'fail']
-    failing.sort(key=lambda fault: fault['scope'] != 'domain')
-    ids = [fault['id'] for fault in failing]
+    # The oldest first, so that a new one does not move the others' commands.
+    failing.sort(key=lambda f: (f['scope'] != 'domain', f['opened_at']))
+    ids = [f['id'] for f in failing if scope in (None, f['scope'])]
     return faults, api.details('/v1/faults', ids, _MOST_DETAILS)
 
 

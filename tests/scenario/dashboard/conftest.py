@@ -10,9 +10,20 @@ def browser():
 
 
 @pytest.fixture
-def visitor(browser, idle):
+def visitor_of(browser, make_world):
     """No page may break its own policy, fail, or look outside /ui/."""
-    visitor = Visitor(browser, idle.doctor.api)
-    yield visitor
-    visitor.context.close()
-    assert visitor.misdeeds == []
+    visitors = []
+
+    def make(world):
+        visitors.append(Visitor(browser, world.doctor.api))
+        return visitors[-1]
+
+    yield make
+    for visitor in visitors:
+        visitor.context.close()
+        assert visitor.misdeeds == []
+
+
+@pytest.fixture
+def visitor(visitor_of, idle):
+    return visitor_of(idle)

@@ -12,7 +12,12 @@ from tests.support.browser import Visitor
 from tests.support.deployment import BIN
 from tests.support.maintenance import Run
 from tests.support.nodes import Node
-from tests.support.recovery import crash, start_fencing
+from tests.support.recovery import (
+    crash,
+    start_evacuating,
+    start_fencing,
+    wait_for_stages,
+)
 from tests.support.simulated_bmcs import start_with_bmcs
 from tests.support.waiting import wait_until
 
@@ -40,6 +45,7 @@ def paste(world, line):
         text=True,
     )
     assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def answer(visitor, word):
@@ -187,12 +193,11 @@ def test_a_tenant_is_refused_and_sees_no_host(world, visitor):
     assert visitor.context.cookies() == []
 
 
-def test_hosts_are_found_among_many(make_world, browser):
+def test_hosts_are_found_among_many(make_world, visitor_of):
     world = make_world(hosts=1100, servers_per_host=0, heartbeat_interval=60)
     world.doctor.start('api', 'monitor', 'inspector')
     world.operator.create_domain('rack9', 'rack', ['compute7', 'compute999'])
-    visitor = Visitor(browser, world.doctor.api)
-    page = log_in(visitor, world, 'hosts')
+    page = log_in(visitor_of(world), world, 'hosts')
     tiles = page.locator('.tile')
     expect(page.locator('#legend')).to_contain_text('1,100 ok')
     expect(tiles).to_have_count(0)
@@ -207,8 +212,6 @@ def test_hosts_are_found_among_many(make_world, browser):
     expect(search).to_be_focused()
     tiles.click()
     expect(page.locator('#facts')).to_contain_text('it has no BMC')
-    visitor.context.close()
-    assert visitor.misdeeds == []
 
 
 def test_maintenance_shows_who_has_yet_to_reply(world, visitor):
@@ -279,6 +282,39 @@ def test_the_commands_for_what_holds_doctor_back(idle, visitor):
     assert not (actions['paused_at'] or actions['braked_at'])
     assert world.operator.silences() == []
     expect(page.locator('h1')).not_to_contain_text('awaiting fence')
+
+
+def test_a_domains_fault_is_confirmed_as_one(world, visitor):
+    hosts = ['compute1', 'compute2']
+    world.operator.create_domain('rack1', 'rack', hosts)
+    for host in hosts:
+        world.cloud.set_power(host, on=False)
+    world.say('domain.down', domain='rack1')
+    page = log_in(visitor, world)
+    expect(visitor.verdict('broken')).to_contain_text('2 hosts down')
+    expect(visitor.verdict('affected')).to_contain_text('8 servers down')
+
+    page.locator('#faults').get_by_role('link', name='rack1').click()
+    expect(page.locator('#needs')).to_contain_text(
+        'every host of domain rack1'
+    )
+    paste(world, visitor.command('doctor fault confirm'))
+
+    expect(page.locator('#hosts .badge')).to_have_text(['fenced', 'fenced'])
+
+
+def test_a_failed_evacuation_needs_a_person(make_world, visitor_of):
+    world = start_evacuating(make_world(hosts=2, servers_per_host=1))
+    (id,) = world.ids('compute1')
+    world.cloud.fail_move(id)
+    crash(world, 'compute1')
+    wait_for_stages(world, 'compute1', {id: 'failed'})
+    visitor = visitor_of(world)
+
+    log_in(visitor, world)
+
+    expect(visitor.verdict('affected')).to_contain_text('1 evacuation failed')
+    assert id in paste(world, visitor.command('doctor fault show'))
 
 
 def test_the_commands_that_bring_a_host_back(idle, visitor):
