@@ -52,7 +52,7 @@ def _files_first(argv: list[str]) -> list[str]:
 def _upgrade(db: Database, conf: cfg.ConfigOpts) -> None:
     """bring the schema up to date"""
     migrations.upgrade(db)
-    _version(db, conf)
+    print(f'The schema is up to date, at version {migrations.version(db)}.')
 
 
 def _version(db: Database, conf: cfg.ConfigOpts) -> None:

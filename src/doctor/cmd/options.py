@@ -1,7 +1,7 @@
 """All of doctor.conf and all policy rules, gathered in one place."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from oslo_config import cfg
 from oslo_log import log
@@ -85,7 +85,13 @@ def load(
         config.register(conf, sections)
     register_libraries(conf)
     try:
-        conf(list(argv), project='doctor', prog=program)
+        conf(
+            list(argv),
+            project='doctor',
+            prog=program,
+            default_config_files=_usual(cfg.find_config_files, program),
+            default_config_dirs=_usual(cfg.find_config_dirs, program),
+        )
     except (UnicodeDecodeError, OSError) as error:
         source = ' '.join(argv) or 'doctor.conf'
         raise cfg.Error(f'{source}: cannot read the file: {error}') from None
@@ -94,6 +100,11 @@ def load(
     config.check_spelling(conf, [*_STRICT_SECTIONS, *entities, *bmcs])
     config.check_values(conf)
     return conf
+
+
+def _usual(find: Callable[[str, str], list[str]], program: str) -> list[str]:
+    """`doctor` finds its own twice, which would double repeatable options."""
+    return list(dict.fromkeys(find('doctor', program)))
 
 
 def register_libraries(conf: cfg.ConfigOpts) -> None:

@@ -171,3 +171,15 @@ def test_the_one_line_is_all_that_a_service_prints(config_file):
         'doctor-inspector: [database] connection: separate services need '
         'MariaDB or PostgreSQL\n'
     )
+
+
+@pytest.mark.parametrize('program', ['doctor', 'doctor-monitor'])
+def test_the_usual_files_are_read_once(program, tmp_path, monkeypatch):
+    monkeypatch.setenv('HOME', str(tmp_path))
+    (folder := tmp_path / '.doctor/doctor.conf.d').mkdir(parents=True)
+    rules = ['a.down host low fail 1', 'b.down host low fail 1']
+    files = folder.with_suffix(''), folder / 'more.conf'
+    for file, rule in zip(files, rules, strict=True):
+        file.write_text(f'[rules]\nrule = {rule}\n')
+
+    assert len(options.load([], program).rules.rule) == len(rules)
