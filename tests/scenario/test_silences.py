@@ -1,10 +1,5 @@
 """Faults that open under a silence are recorded, and nothing more."""
 
-import argparse
-
-import pytest
-
-from doctor.client.silence_commands import seconds_in
 from tests.support.world import ids_of, steps_of
 
 
@@ -109,16 +104,3 @@ def test_a_silence_needs_an_operator_a_subject_a_reason_and_an_end(world):
     by_tenant = world.call('tenant-a', 'POST', '/v1/silences', json=good)
     assert by_tenant.status_code == 403
     assert world.call('admin', 'DELETE', '/v1/silences/x').status_code == 404
-
-
-@pytest.mark.parametrize(
-    'text', ['90m', '1h30m', '1.5 Hours', ' 1 h 30 min', '5400s']
-)
-def test_a_duration_as_people_type_it(text):
-    assert seconds_in(text) == 5400
-
-
-@pytest.mark.parametrize('text', ['90', '1,5h', '1 month', '-1h', '1h30', ''])
-def test_an_unclear_duration_is_refused(text):
-    with pytest.raises(argparse.ArgumentTypeError, match='with its unit'):
-        seconds_in(text)

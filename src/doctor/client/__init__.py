@@ -1,6 +1,7 @@
 """The Python client of Doctor's own API."""
 
 from doctor.client.client import Client
-from doctor.client.connection import API_TYPE, MONITOR_TYPE, ClientError
+from doctor.client.connection import API_TYPE, MONITOR_TYPE
+from doctor.client.errors import ClientError
 
 __all__ = ['API_TYPE', 'MONITOR_TYPE', 'Client', 'ClientError']

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
-from doctor.client.connection import Connection, Json
+from doctor.client.connection import (
+    Connection,
+    Json,
+)
 from doctor.client.ledger import Action, LedgerCalls
 
 _ROOT = '/v1/provisioning'
@@ -13,7 +16,7 @@ class BlockCalls(Connection, LedgerCalls):
         self, action: Action, blocks: Sequence[Json]
     ) -> list[Json]:
         path, body = f'{_ROOT}/blocks/{action}', {'blocks': list(blocks)}
-        return list(self._call(self._api, 'POST', path, json=body)['results'])
+        return list(self._api.call('POST', path, json=body)['results'])
 
     def is_object_blocked(
         self, object_id: str, object_type: str, entity: str | None = None
@@ -37,7 +40,7 @@ class BlockCalls(Connection, LedgerCalls):
         status: str | None = None,
         limit: int | None = None,
     ) -> list[Json]:
-        return self._list(
+        return self._api.collect(
             f'{_ROOT}/objects',
             'key',
             limit,
@@ -50,7 +53,7 @@ class BlockCalls(Connection, LedgerCalls):
         self, object_id: str, object_type: str
     ) -> None:
         """It does not complete, and later reports find it `gone`."""
-        self._delete(
+        self._api.delete(
             f'{_ROOT}/objects', object_id=object_id, object_type=object_type
         )
 
@@ -65,7 +68,7 @@ class BlockCalls(Connection, LedgerCalls):
         limit: int | None = None,
     ) -> list[Json]:
         """The open ones, unless `all` or a `state` is asked for."""
-        return self._list(
+        return self._api.collect(
             f'{_ROOT}/blocks',
             'id',
             limit,
@@ -77,8 +80,8 @@ class BlockCalls(Connection, LedgerCalls):
         )
 
     def agents(self) -> list[Json]:
-        return list(self._call(self._api, 'GET', f'{_ROOT}/agents')['agents'])
+        return list(self._api.call('GET', f'{_ROOT}/agents')['agents'])
 
     def forget_agent(self, entity: str, host: str) -> None:
         """No port waits for it any longer, until it starts again."""
-        self._delete(f'{_ROOT}/agents', entity=entity, host=host)
+        self._api.delete(f'{_ROOT}/agents', entity=entity, host=host)

@@ -1,8 +1,10 @@
 """The calls of `doctor verify`."""
 
-from keystoneauth1 import exceptions
-
-from doctor.client.connection import ClientError, Connection, Json, quoted
+from doctor.client.connection import (
+    Connection,
+    Json,
+    segment,
+)
 
 _LEAST_PATIENCE = 5  # seconds, as the door may have to ask Keystone
 
@@ -19,8 +21,7 @@ class DrillCalls(Connection):
         """One test webhook will go to `/drills/{id}` under that URL."""
         body = {'receiver': receiver, 'host': host}
         how = {'timeout': timeout, 'dry_run': dry_run}
-        return self._call(
-            self._monitor,
+        return self._monitor.call(
             'POST',
             '/v1/drills',
             json=body | how,
@@ -28,14 +29,11 @@ class DrillCalls(Connection):
         )
 
     def drill(self, id: str) -> Json:
-        return self._call(self._api, 'GET', f'/v1/drills/{quoted(id)}')
+        return self._api.call('GET', f'/v1/drills/{segment("drill", id)}')
 
     def log_in(self) -> None:
         """So that no later call has to."""
-        self._project_id()
+        self._api.project_id()
 
     def monitor_url(self) -> str:
-        try:
-            return str(self._monitor.get_endpoint())
-        except exceptions.ClientException as error:
-            raise ClientError(str(error)) from error
+        return self._monitor.url()

@@ -8,7 +8,10 @@ import abc
 from collections.abc import Sequence
 from typing import Literal
 
-from doctor.client.connection import ClientError, Json
+from doctor.client.connection import (
+    Json,
+)
+from doctor.client.errors import ClientError
 
 Action = Literal['add', 'complete', 'fail', 'remove']
 

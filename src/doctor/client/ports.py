@@ -2,12 +2,16 @@
 
 from typing import Literal
 
-from doctor.client.connection import Connection, Json, quoted
+from doctor.client.connection import (
+    Connection,
+    Json,
+    segment,
+)
 
 
 class PortCalls(Connection):
     def port(self, port_id: str) -> Json:
-        return self._call(self._api, 'GET', f'/v1/ports/{quoted(port_id)}')
+        return self._api.call('GET', f'/v1/ports/{segment("port", port_id)}')
 
     def set_data_plane(
         self,
@@ -16,6 +20,6 @@ class PortCalls(Connection):
         reason: str | None = None,
     ) -> Json:
         """For administrators. Doctor will not undo it."""
-        path = f'/v1/ports/{quoted(port_id)}/data-plane'
+        path = f'/v1/ports/{segment("port", port_id)}/data-plane'
         body = {'data_plane': data_plane, 'reason': reason}
-        return self._call(self._api, 'PUT', path, json=body)
+        return self._api.call('PUT', path, json=body)

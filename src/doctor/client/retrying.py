@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Self
 
-from doctor.client.connection import ClientError
+from doctor.client.errors import ClientError
 
 LOG = logging.getLogger(__name__)
 

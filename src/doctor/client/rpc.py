@@ -6,7 +6,10 @@ from typing import Any, Literal, Self
 import oslo_messaging
 from oslo_config import cfg
 
-from doctor.client.connection import ClientError, Json
+from doctor.client.connection import (
+    Json,
+)
+from doctor.client.errors import ClientError
 from doctor.client.ledger import Action, LedgerCalls
 
 __all__ = ['RpcClient']

@@ -3,12 +3,12 @@
 import argparse
 import logging
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from cliff import lister
-
-from doctor.client.base import Lines, Table
-from doctor.cmd.local_commands import add_config_file, within
+from doctor.client.commands.arguments import add_config_file, within
+from doctor.client.commands.base import Listing
+from doctor.client.commands.cells import Lines
+from doctor.client.connection import Json
 
 if TYPE_CHECKING:
     from doctor.checkup.finding import Finding
@@ -16,15 +16,16 @@ if TYPE_CHECKING:
 _WIDTH = 36
 
 
-class CheckCommand(lister.Lister):
-    """Try all that doctor.conf names, change nothing, and say what to mend.
+class CheckCommand(Listing):
+    """Try all that doctor.conf names, and say what to mend.
 
-    The exit code is 1 if a check failed.
+    It changes nothing. The exit code is 1 if a check failed.
     """
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        add_config_file(parser, 'default: /etc/doctor/doctor.conf')
+    fields = 'check', 'result', 'detail', 'fix'
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_config_file(parser)
         parser.add_argument(
             '--listen',
             type=within(0, 3600),
@@ -33,23 +34,23 @@ class CheckCommand(lister.Lister):
             help="the longest wait for one of Nova's notifications "
             '(default: 3)',
         )
-        return parser
 
-    def run(self, args: argparse.Namespace) -> int:
-        super().run(args)
-        return int(self._failed)
+    def fetch(self, args: argparse.Namespace) -> list[Json]:
+        from doctor.checkup.finding import Result
 
-    def take_action(self, args: argparse.Namespace) -> Table:
-        from doctor.checkup.finding import Finding, Result
-
+        self.app.progress.status = 'Checking'
         # Libraries would say it all again, and less carefully.
         logging.disable()
         try:
             findings = _findings(args.config_file, args.listen)
         finally:
             logging.disable(logging.NOTSET)
-        self._failed = any(f.result is Result.FAILED for f in findings)
-        return Finding._fields, [list(map(_cell, f)) for f in findings]
+        self.exit_status = int(
+            any(f.result is Result.FAILED for f in findings)
+        )
+        return [
+            {k: _cell(v) for k, v in f._asdict().items()} for f in findings
+        ]
 
 
 def _findings(files: list[str], listen: int) -> list['Finding']:

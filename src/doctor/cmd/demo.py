@@ -14,7 +14,7 @@ from keystoneauth1.identity.generic import Password
 from keystoneauth1.session import Session
 
 from doctor.client import Client, ClientError
-from doctor.client.text import timeline_lines
+from doctor.client.commands.faults import timeline_lines
 from doctor.cmd.sandbox import Addresses, Sandbox
 
 HOST = 'compute1'

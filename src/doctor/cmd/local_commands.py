@@ -8,9 +8,10 @@ import dataclasses
 import json
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from cliff.command import Command
+from doctor.client.commands.arguments import add_config_file, within
+from doctor.client.commands.base import Command, Commands
 
 if TYPE_CHECKING:
     from doctor.cmd.sandbox import Addresses, Sandbox
@@ -21,10 +22,8 @@ _MAX_HOSTS, _MAX_SERVERS_PER_HOST = 10_000, 1000
 class ServeCommand(Command):
     """Run all services in one process."""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
-        add_config_file(parser, 'default: /etc/doctor/doctor.conf')
-        return parser
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_config_file(parser)
 
     def take_action(self, args: argparse.Namespace) -> None:
         from doctor.cmd import assembly, services
@@ -36,7 +35,7 @@ class ServeCommand(Command):
 
 
 class DemoCommand(Command):
-    """Play a host failure on a simulated cloud, from start to end."""
+    """Play a host failure on a simulated cloud."""
 
     def take_action(self, args: argparse.Namespace) -> None:
         from doctor.cmd import demo
@@ -46,7 +45,10 @@ class DemoCommand(Command):
 
 
 class MaintenanceDemoCommand(Command):
-    """Play rolling maintenance under an active/standby application."""
+    """Play rolling maintenance on a simulated cloud.
+
+    An active/standby application keeps serving throughout.
+    """
 
     def take_action(self, args: argparse.Namespace) -> None:
         from doctor.cmd import maintenance_demo
@@ -56,18 +58,22 @@ class MaintenanceDemoCommand(Command):
 
 
 class SandboxCommand(Command):
-    """Run Doctor on a simulated cloud, for real clients to try."""
+    """Run Doctor on a simulated cloud, for clients to try."""
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            '--hosts', type=within(1, _MAX_HOSTS), default=3, metavar='N'
+            '--hosts',
+            type=within(1, _MAX_HOSTS),
+            default=3,
+            metavar='N',
+            help='default: 3',
         )
         parser.add_argument(
             '--servers-per-host',
             type=within(0, _MAX_SERVERS_PER_HOST),
             default=4,
             metavar='M',
+            help='default: 4',
         )
         parser.add_argument(
             '--state-dir',
@@ -78,9 +84,13 @@ class SandboxCommand(Command):
         )
         add_config_file(parser, "read after the sandbox's own settings")
         parser.add_argument(
-            '-f', '--format', choices=['text', 'json'], default='text'
+            '-f',
+            '--format',
+            type=str.lower,
+            choices=['text', 'json', 'yaml', 'value'],
+            default='text',
+            help='of the addresses, which it prints when ready',
         )
-        return parser
 
     def take_action(self, args: argparse.Namespace) -> None:
         from doctor.core.runtime import until_signalled, wait_forever
@@ -90,11 +100,15 @@ class SandboxCommand(Command):
             until_signalled(),
             _sandbox(args.state_dir, *size, *args.config_file).running() as at,
         ):
-            if args.format == 'json':
-                print(json.dumps(dataclasses.asdict(at)), flush=True)
-            else:
-                print(_invitation(at), flush=True)
+            print(_addresses(at, args.format), flush=True)
             wait_forever()
+
+
+COMMANDS: Commands = {
+    'demo': DemoCommand,
+    'demo maintenance': MaintenanceDemoCommand,
+    'sandbox': SandboxCommand,
+}
 
 
 def _sandbox(
@@ -109,23 +123,16 @@ def _sandbox(
     return sandbox
 
 
-def add_config_file(parser: argparse.ArgumentParser, note: str) -> None:
-    parser.add_argument(
-        '--config-file',
-        action='append',
-        default=[],
-        metavar='FILE',
-        help=f'may be repeated; {note}',
-    )
+def _addresses(at: 'Addresses', format: str) -> str:
+    import yaml
 
-
-def within(low: int, high: int) -> Any:
-    def count(text: str) -> int:
-        if not low <= int(text) <= high:
-            raise argparse.ArgumentTypeError(f'must be from {low} to {high}')
-        return int(text)
-
-    return count
+    fields = dataclasses.asdict(at)
+    return {
+        'text': _invitation(at),
+        'json': json.dumps(fields),
+        'yaml': yaml.safe_dump(fields, sort_keys=False).rstrip(),
+        'value': '\n'.join(fields.values()),
+    }[format]
 
 
 def _invitation(at: 'Addresses') -> str:

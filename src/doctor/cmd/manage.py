@@ -2,12 +2,12 @@
 
 import argparse
 import itertools
-import re
 import sys
 from typing import Any
 
 from oslo_config import cfg
 
+from doctor.client.commands.arguments import names_in
 from doctor.cmd import options, purge, startup, upgrade_check
 from doctor.core import migrations
 from doctor.core.database import Database
@@ -93,7 +93,7 @@ def _remove(db: Database, conf: cfg.ConfigOpts) -> None:
 
 
 def _host_names(text: str) -> list[str]:
-    if names := re.findall(r'[^\s,;]+', text):
+    if names := names_in([text]):
         return names
     # An unset shell variable must not make a token that is good everywhere.
     raise argparse.ArgumentTypeError('names no host')

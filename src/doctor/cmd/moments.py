@@ -1,14 +1,12 @@
 """A moment in the past, from an age or a date as people type them."""
 
-import contextlib
 import re
 from datetime import UTC, datetime, timedelta
 
-from doctor.client.durations import DAY, SECONDS, by_spelling
+from doctor.client.commands.times import DAY, SECONDS, by_spelling, date_in
 
 _SECONDS = SECONDS | by_spelling(
     {
-        7 * DAY: 'w wk wks week weeks',
         # Rounded up, so that no more is purged than was meant.
         31 * DAY: 'mo mos mon month months',
         366 * DAY: 'y yr yrs year years',
@@ -16,17 +14,6 @@ _SECONDS = SECONDS | by_spelling(
 )
 _WORDS = {'now': '0d', 'yesterday': '1d'}
 _TERM = re.compile(r'(\d+(?:\.\d+)?)[ -]?([a-z]+) ?')
-_DAYS = ('%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y')
-_DAYS_IN_WORDS = ('%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y')
-_FORMATS = [
-    *(
-        day + time
-        for day in (*_DAYS, *_DAYS_IN_WORDS)
-        for time in ('', ' %H:%M', ' %H:%M:%S')
-    ),
-    '%a %b %d %H:%M:%S %Y',  # what `date -u` prints
-    '%a %d %b %Y %H:%M:%S %z',
-]
 _EXAMPLES = 'write an age such as 90d or "6 months", or a date as 2026-01-31'
 
 
@@ -34,7 +21,7 @@ def moment_before(text: str, now: datetime) -> datetime:
     """A bare number is days, and a date without a zone is in UTC."""
     tidy = ' '.join(text.lower().replace(',', ' ').split())
     try:
-        moment = _date(tidy) or now - _age(tidy)
+        moment = date_in(tidy) or now - _age(tidy)
         moment = moment.astimezone(UTC)
     except OverflowError:
         raise ValueError(f'{text!r} is too long ago') from None
@@ -43,18 +30,6 @@ def moment_before(text: str, now: datetime) -> datetime:
     if moment > now:
         raise ValueError(f'{text!r} is in the future')
     return moment
-
-
-def _date(text: str) -> datetime | None:
-    text = re.sub(r' (utc|gmt)\b', '', text)
-    text = re.sub(r'(?<=\d)(st|nd|rd|th)\b', '', text)
-    found = None
-    with contextlib.suppress(ValueError):
-        found = datetime.fromisoformat(text.upper())
-    for format in _FORMATS:
-        with contextlib.suppress(ValueError):
-            found = found or datetime.strptime(text, format)
-    return found and found.replace(tzinfo=found.tzinfo or UTC)
 
 
 def _age(text: str) -> timedelta:

@@ -5,46 +5,42 @@ Each imports its drivers only when run, so that other commands start quickly.
 
 import argparse
 import contextlib
-import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from cliff.lister import Lister
-
-from doctor.client import base, text
+from doctor.client import ClientError
+from doctor.client.commands.arguments import add_config_file
+from doctor.client.commands.base import Commands, Listing
+from doctor.client.connection import Json
 
 if TYPE_CHECKING:
     from doctor.drivers.ironic import Node
     from doctor.provisioning.oneview.fleet import Fleet
 
+_NAMING = 'id', 'name', 'state'
 
-class _NodesCommand(Lister):
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
+
+class _NodesCommand(Listing):
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             'nodes', nargs='*', metavar='NODE', help='default: all of them'
         )
-        parser.add_argument(
-            '--config-file',
-            action='append',
-            default=[],
-            metavar='FILE',
-            help='may be repeated; default: /etc/doctor/doctor.conf',
-        )
-        return parser
+        add_config_file(parser)
 
 
 class OneViewList(_NodesCommand):
-    """Show who holds the server of each node."""
+    """Show who holds each node's server in OneView."""
 
-    def take_action(self, args: argparse.Namespace) -> base.Table:
+    fields = *_NAMING, 'owner', 'dynamic', 'server', 'profile', 'remark'
+
+    def fetch(self, args: argparse.Namespace) -> list[Json]:
         from doctor.provisioning.oneview.fleet import Stray
 
         with _fleet(args.config_file) as fleet:
             found = fleet.survey(_chosen(fleet.nodes(), args.nodes))
         rows = []
         for seen in found:
-            row = dict.fromkeys(_LISTED) | _naming(seen.node)
+            row = dict.fromkeys(self.fields) | _naming(seen.node)
             if isinstance(seen, Stray):
                 row |= {'owner': 'unknown', 'remark': seen.problem}
             else:
@@ -56,47 +52,47 @@ class OneViewList(_NodesCommand):
                     'remark': seen.node.maintenance_reason,
                 }
             rows.append(row)
-        return base.table(rows, _LISTED)
+        return rows
 
 
 class OneViewMigrate(_NodesCommand):
-    """Move nodes from permanent server profiles to dynamic allocation."""
+    """Move nodes to dynamic allocation in OneView.
 
-    _is_complete = True
+    It removes their permanent server profiles. The exit code is 1 if a node
+    was skipped or failed.
+    """
 
-    def get_parser(self, prog_name: str) -> Any:
-        parser = super().get_parser(prog_name)
+    fields = *_NAMING, 'action', 'reason'
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        super().add_arguments(parser)
         parser.add_argument(
             '--dry-run', action='store_true', help='only show what it would do'
         )
-        return parser
 
-    def run(self, parsed_args: argparse.Namespace) -> int:
-        super().run(parsed_args)
-        return 0 if self._is_complete else 1
-
-    def take_action(self, args: argparse.Namespace) -> base.Table:
+    def fetch(self, args: argparse.Namespace) -> list[Json]:
         from doctor.provisioning.oneview.migration import Action, Migration
 
         rows = []
         with _fleet(args.config_file) as fleet:
             migration = Migration(fleet, args.dry_run)
             for seen in fleet.survey(_chosen(fleet.nodes(), args.nodes)):
+                self.app.progress.status = f'Working on {seen.node.uuid}'
                 plan = migration.move(seen)
                 if plan.action in (Action.SKIP, Action.FAIL):
-                    self._is_complete = False
+                    self.exit_status = 1
                 outcome = {'action': plan.action.value, 'reason': plan.reason}
                 rows.append(_naming(seen.node) | outcome)
                 # Removing a profile takes minutes.
                 if plan.action is Action.REMOVE and not args.dry_run:
-                    print(f'{seen.node.uuid} is done', file=sys.stderr)
-        return base.table(rows, (*_NAMING, 'action', 'reason'))
+                    self.app.progress.say(f'{seen.node.uuid} is done')
+        return rows
 
 
-_NAMING = ('id', 'name', 'state')
-_LISTED = (*_NAMING, 'owner', 'dynamic', 'server', 'profile', 'remark')
-
-COMMANDS = {'oneview list': OneViewList, 'oneview migrate': OneViewMigrate}
+COMMANDS: Commands = {
+    'oneview list': OneViewList,
+    'oneview migrate': OneViewMigrate,
+}
 
 
 @contextlib.contextmanager
@@ -111,7 +107,7 @@ def _fleet(files: Sequence[str]) -> Iterator['Fleet']:
     try:
         yield fleet
     except (CloudError, OneViewError) as error:
-        sys.exit(f'doctor: {text.printable(str(error))}')
+        raise ClientError(f'{error}; run `doctor check`') from error
     finally:
         fleet.oneview.log_out()
 
@@ -121,10 +117,13 @@ def _chosen(nodes: list['Node'], names: Sequence[str]) -> list['Node']:
     for name in map(str.strip, names):
         named = [n for n in nodes if name == n.name or name.lower() == n.uuid]
         if not named:
-            sys.exit(f'doctor: Ironic has no OneView node {name!r}')
+            raise ClientError(
+                f'Ironic has no OneView node {name!r}; see `doctor oneview '
+                'list`'
+            )
         chosen[named[0].uuid] = named[0]
     return list(chosen.values()) or nodes
 
 
-def _naming(node: 'Node') -> dict[str, Any]:
+def _naming(node: 'Node') -> Json:
     return {'id': node.uuid, 'name': node.name, 'state': node.provision_state}

@@ -1,13 +1,16 @@
 """`doctor profile`. It imports the profiler only when run."""
 
 import argparse
+from collections.abc import Iterable
 
-from doctor.client.base import Calling
-from doctor.cmd.local_commands import add_config_file, within
+from doctor.client.commands.arguments import add_config_file, within
+from doctor.client.commands.finding import FAULT_HELP
+from doctor.client.connection import Json
+from doctor.cmd.timing_command import TimingCommand
 
 
-class ProfileCommand(Calling):
-    """Show where a fault's time went, or the percentiles of many.
+class ProfileCommand(TimingCommand):
+    """Show where a fault's time went, or percentiles of many.
 
     With --log and no FAULT it reads only the logs, and needs neither Doctor's
     services nor a login. With neither, it takes Doctor's latest fault.
@@ -18,7 +21,7 @@ class ProfileCommand(Calling):
             'faults',
             nargs='*',
             metavar='FAULT',
-            help="a fault's id, or a host for its open or latest one",
+            help=FAULT_HELP,
         )
         parser.add_argument(
             '--last',
@@ -32,14 +35,7 @@ class ProfileCommand(Calling):
             action='store_true',
             help='of many faults, draw every timeline too',
         )
-        parser.add_argument(
-            '-f',
-            '--format',
-            type=str.lower,
-            choices=['table', 'json'],
-            default='table',
-        )
-        add_config_file(parser, 'default: /etc/doctor/doctor.conf')
+        add_config_file(parser)
         logs = parser.add_argument_group('log files')
         logs.add_argument(
             '--log',
@@ -49,42 +45,37 @@ class ProfileCommand(Calling):
             metavar='PATH',
             help='files, also .gz, .bz2 or .xz; folders; or - for stdin',
         )
-        results = parser.add_argument_group("results, for OPNFV's TestAPI")
-        results.add_argument(
-            '--report-to',
-            metavar='URL',
-            help='as https://HOST/api/v1/results',
-        )
-        for group, option, metavar, help in (
-            (logs, '--pattern', "'CHECKPOINT REGEX'", 'a further pattern'),
+        for option, metavar, help in (
+            ('--pattern', "'CHECKPOINT REGEX'", 'a further pattern'),
             (
-                logs,
                 '--time-zone',
                 '[FILE=]ZONE',
                 'of times that name none (default: UTC)',
             ),
             (
-                logs,
                 '--clock-ahead',
                 'FILE=MS',
                 "correct a log's clock; negative if it is behind",
             ),
-            (results, '--report-field', 'NAME=VALUE', 'as pod_name=pod1'),
         ):
-            group.add_argument(
+            logs.add_argument(
                 option,
                 action='append',
                 default=[],
                 metavar=metavar,
                 help=f'{help}; may be repeated',
             )
+        super().add_arguments(parser)
 
-    def take_action(self, args: argparse.Namespace) -> None:
-        from doctor.client.text import printable
-        from doctor.cmd import profiling
-        from doctor.profiler.errors import ProfileError
+    def fetch(self, args: argparse.Namespace) -> Json:
+        from doctor.cmd.profiling import Profiling
 
-        try:
-            profiling.run(args, lambda: self.app.client)
-        except ProfileError as error:
-            raise ProfileError(printable(str(error))) from None
+        self._run = Profiling(args, lambda: self.client, self.app.progress.say)
+        return self._run.as_json()
+
+    def draw(self, args: argparse.Namespace) -> Iterable[str]:
+        return self._run.lines(args.each)
+
+    def conclude(self, args: argparse.Namespace) -> None:
+        if verdict := self._run.report():
+            self.app.progress.say(f'Stored as a {verdict}.')

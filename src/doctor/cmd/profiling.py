@@ -1,19 +1,17 @@
 """The work of `doctor profile`: gather, print and post."""
 
 import argparse
-import json
 import os
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from doctor import profiler
-from doctor.client import Client, fault_commands
-from doctor.client.text import printable
+from doctor.client import Client
+from doctor.client.commands import finding
+from doctor.client.connection import Json
 from doctor.cmd.profile_settings import Settings
 from doctor.profiler import (
     Profile,
     documents,
-    drawing,
     fetching,
     page,
     percentiles,
@@ -23,29 +21,50 @@ from doctor.profiler.errors import ProfileError
 from doctor.profiler.logs import grouping, profiles, reading, ties
 
 
-def run(args: argparse.Namespace, login: Callable[[], Client]) -> None:
-    if args.faults and (args.last or args.host):
-        raise ProfileError('name faults, or use --last and --host; not both')
-    for name in args.faults:
-        if ('.log' in name or os.sep in name) and os.path.isfile(name):
-            raise ProfileError(f'{name} is a file; write --log before it')
-    settings = Settings(args)
-    harvest = reading.read(settings.logs, settings.patterns)
-    for remark in harvest.remarks:
-        print(printable(remark), file=sys.stderr)
-    if args.log and not args.faults:
-        found = _in_logs(args, settings, harvest.lines)
-    else:
-        found = _of_doctor(args, settings, harvest.lines, login())
-    if args.format == 'json':
-        print(json.dumps(documents.all_as_json(found), indent=2))
-    else:
-        _show(found, args.each)
-    if settings.url:
-        sys.stdout.flush()
-        result = results.result(found, settings.limit, settings.fields)
+class Profiling:
+    def __init__(
+        self,
+        args: argparse.Namespace,
+        login: Callable[[], Client],
+        say: Callable[[str], None],
+    ) -> None:
+        if args.faults and (args.last or args.host):
+            raise ProfileError(
+                'name faults, or use --last and --host; not both'
+            )
+        for name in args.faults:
+            if ('.log' in name or os.sep in name) and os.path.isfile(name):
+                raise ProfileError(f'{name} is a file; write --log before it')
+        self._settings = settings = Settings(args)
+        harvest = reading.read(settings.logs, settings.patterns)
+        for remark in harvest.remarks:
+            say(remark)
+        if args.log and not args.faults:
+            self._found = _in_logs(args, settings, harvest.lines)
+        else:
+            self._found = _of_doctor(args, settings, harvest.lines, login())
+
+    def as_json(self) -> Json:
+        return documents.all_as_json(self._found)
+
+    def lines(self, each: bool) -> list[str]:
+        is_one = len(self._found) == 1
+        width = page.terminal_width()
+        pages = [
+            profiler.draw(p, width) for p in self._found if each or is_one
+        ]
+        if not is_one:
+            pages.append(percentiles.draw(self._found, width))
+        return '\n\n\n'.join('\n'.join(lines) for lines in pages).split('\n')
+
+    def report(self) -> str | None:
+        """The verdict that was posted, if that was asked for."""
+        settings = self._settings
+        if not settings.url:
+            return None
+        result = results.result(self._found, settings.limit, settings.fields)
         results.post(settings.url, result, settings.token)
-        print(f'Stored as a {result["criteria"]}.', file=sys.stderr)
+        return str(result['criteria'])
 
 
 def _in_logs(
@@ -77,13 +96,16 @@ def _of_doctor(
     lines: list[reading.Line],
     client: Client,
 ) -> list[Profile]:
-    ids = [fault_commands.find_id(client, name) for name in args.faults]
+    ids = [finding.fault_id(client, name) for name in args.faults]
     if not ids:
-        latest = client.faults(host=args.host, limit=args.last or 1)
+        host = finding.host_name(client, args.host)
+        latest = client.faults(host=host, limit=args.last or 1)
         ids = [fault['id'] for fault in reversed(latest)]
     if not ids:
         of = f' of {args.host}' if args.host else ''
-        raise ProfileError(f'Doctor knows no fault{of}')
+        raise ProfileError(
+            f'Doctor knows no fault{of}; see `doctor fault list`'
+        )
     faults = [client.fault(id) for id in dict.fromkeys(ids)]
     reports = fetching.first_reports(client, faults)
     return [
@@ -95,13 +117,3 @@ def _of_doctor(
         )
         for fault, report in zip(faults, reports, strict=True)
     ]
-
-
-def _show(found: Sequence[Profile], each: bool) -> None:
-    is_one = len(found) == 1
-    width = page.terminal_width()
-    pages = [profiler.draw(p, width) for p in found if each or is_one]
-    if not is_one:
-        pages.append(percentiles.draw(found, width))
-    text = '\n\n\n'.join('\n'.join(lines) for lines in pages)
-    print(drawing.encodable(text, sys.stdout.encoding))

@@ -1,21 +1,22 @@
 """`doctor verify`. It imports the verification only when run."""
 
 import argparse
-import re
+from collections.abc import Iterable
 
-from doctor.client import durations
-from doctor.client.base import Calling
-from doctor.cmd.local_commands import add_config_file, within
+from doctor.client.commands import times
+from doctor.client.commands.arguments import add_config_file, within
+from doctor.client.connection import Json
+from doctor.cmd.timing_command import TimingCommand
 
 _MAX_SECONDS = 60
-_UNITS = {'': 1, 'ms': 0.001, 'msec': 0.001, **durations.SECONDS}
 
 
-class VerifyCommand(Calling):
-    """Time a drill through the live services, to a receiver of its own.
+class VerifyCommand(TimingCommand):
+    """Time a drill through the live services.
 
-    A drill opens no fault, changes nothing and fires nobody's alarm. The exit
-    code is 1 if it is late, or does not arrive.
+    A drill goes to a receiver of this command's own. It opens no fault,
+    changes nothing and fires nobody's alarm. The exit code is 1 if it is late,
+    or does not arrive.
     """
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -45,13 +46,6 @@ class VerifyCommand(Calling):
             metavar='N',
             help='drills to send, one after another (default: 1)',
         )
-        parser.add_argument(
-            '-f',
-            '--format',
-            type=str.lower,
-            choices=['table', 'json'],
-            default='table',
-        )
         receiver = parser.add_argument_group('the receiver')
         receiver.add_argument(
             '--listen',
@@ -64,30 +58,42 @@ class VerifyCommand(Calling):
             help='by which the notifier reaches that port, behind NAT or a '
             'proxy',
         )
-        results = parser.add_argument_group("results, for OPNFV's TestAPI")
-        results.add_argument(
-            '--report-to', metavar='URL', help='as https://HOST/api/v1/results'
-        )
-        results.add_argument(
-            '--report-field',
-            action='append',
-            default=[],
-            metavar='NAME=VALUE',
-            help='as pod_name=pod1; may be repeated',
-        )
+        super().add_arguments(parser)
         add_config_file(parser, 'for the report_ options of [profiler]')
 
-    def take_action(self, args: argparse.Namespace) -> int:
+    def fetch(self, args: argparse.Namespace) -> Json:
         from doctor.cmd import verifying
 
-        return int(not verifying.run(args, lambda: self.app.client))
+        # Mistakes in `args` are found before any drill.
+        place = verifying.place_of(args)
+        self._reporting = verifying.reporting_of(args)
+        self._summary = verifying.verify(
+            args, self.client, place, self.app.progress
+        )
+        return self._summary.as_json()
+
+    def draw(self, args: argparse.Namespace) -> Iterable[str]:
+        yield from self._summary.lines()
+        if self._summary.passed:
+            yield self._summary.verdict
+
+    def conclude(self, args: argparse.Namespace) -> None:
+        from doctor.cmd import verifying
+
+        if not self._summary.passed:
+            print(self._summary.verdict, file=self.app.stderr)
+            self.exit_status = 1
+        if self._reporting:
+            verifying.report(self._summary, self._reporting)
 
 
 def _seconds(text: str) -> float:
-    found = re.fullmatch(r'(\d+\.?\d*|\.\d+)\s*([a-z]*)', text.strip().lower())
-    if not found or found[2] not in _UNITS:
-        raise argparse.ArgumentTypeError('write it as 0.5, 2s or 50ms')
-    seconds = float(found[1]) * _UNITS[found[2]]
+    try:
+        seconds = times.seconds(text)
+    except argparse.ArgumentTypeError:
+        raise argparse.ArgumentTypeError(
+            'write it as 0.5, 2s or 50ms'
+        ) from None
     if not 0 < seconds <= _MAX_SECONDS:
         raise argparse.ArgumentTypeError(
             f'must be over 0 and at most {_MAX_SECONDS} s; a bare number is '

@@ -2,16 +2,12 @@
 
 import argparse
 import itertools
-import json
-import logging
-import sys
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from doctor.client import Client, ClientError
-from doctor.client.text import printable
+from doctor.client.commands.progress import Progress
 from doctor.cmd.profile_settings import Settings
-from doctor.profiler import drawing, results
-from doctor.profiler.errors import ProfileError
+from doctor.profiler import results
 from doctor.verification import places
 from doctor.verification.running import Driller
 from doctor.verification.summary import Summary
@@ -22,20 +18,13 @@ _NO_LOGS: dict[str, list[str]] = {
 }
 
 
-def run(args: argparse.Namespace, connect: Callable[[], Client]) -> bool:
-    """Whether it passed. Mistakes in `args` are found before any drill."""
-    place = _place(args)
-    reporting = None
-    if args.report_to is not None:
-        reporting = Settings(argparse.Namespace(**vars(args), **_NO_LOGS))
-    summary = _verify(args, connect(), place)
-    _show(summary, args.format)
-    if reporting:
-        _report(summary, reporting)
-    return summary.passed
+def reporting_of(args: argparse.Namespace) -> Settings | None:
+    if args.report_to is None:
+        return None
+    return Settings(argparse.Namespace(**vars(args), **_NO_LOGS))
 
 
-def _place(args: argparse.Namespace) -> places.Place:
+def place_of(args: argparse.Namespace) -> places.Place:
     place = places.Place()
     try:
         if args.listen is not None:
@@ -49,12 +38,13 @@ def _place(args: argparse.Namespace) -> places.Place:
     return place
 
 
-def _verify(
-    args: argparse.Namespace, client: Client, place: places.Place
+def verify(
+    args: argparse.Namespace,
+    client: Client,
+    place: places.Place,
+    progress: Progress,
 ) -> Summary:
     limit_ms = round(1000 * args.limit, 6)
-    # It would warn of a Keystone that is down, and the verdict says that.
-    logging.getLogger('keystoneauth.identity').setLevel(logging.ERROR)
     try:
         client.log_in()
     except ClientError as error:
@@ -70,24 +60,20 @@ def _verify(
     with places.listen(place, monitor) as receiver:
         url = args.url or places.url_of(receiver, monitor)
         driller = Driller(client, receiver, url, max(args.timeout, args.limit))
-        trials = itertools.islice(driller.trials(args.host), args.count)
+        trials = _counted(driller.trials(args.host), args.count, progress)
         return Summary.of(trials, limit_ms)
 
 
-def _show(summary: Summary, format: str) -> None:
-    if format == 'json':
-        print(json.dumps(summary.as_json(), indent=2))
-    else:
-        for line in summary.lines():
-            print(drawing.encodable(line, sys.stdout.encoding))
-        if summary.passed:
-            print(summary.verdict)
-    sys.stdout.flush()
-    if not summary.passed:
-        print(summary.verdict, file=sys.stderr)
+def _counted(
+    trials: Iterator[Trial], count: int, progress: Progress
+) -> Iterator[Trial]:
+    progress.status = f'Drill 1 of {count}'
+    for next_one, trial in enumerate(itertools.islice(trials, count), 2):
+        yield trial
+        progress.status = f'Drill {min(next_one, count)} of {count}'
 
 
-def _report(summary: Summary, settings: Settings) -> None:
+def report(summary: Summary, settings: Settings) -> None:
     """A drill that was never sent is a failure to report too."""
     profiles = [each.profile for each in summary.drills]
     fields = {'case_name': 'doctor-drill'} | settings.fields
@@ -95,7 +81,4 @@ def _report(summary: Summary, settings: Settings) -> None:
         'criteria': 'PASS' if summary.passed else 'FAIL',
         'details': summary.as_json(),
     }
-    try:
-        results.post(settings.url, result, settings.token)
-    except ProfileError as error:
-        raise ProfileError(printable(str(error))) from None
+    results.post(settings.url, result, settings.token)

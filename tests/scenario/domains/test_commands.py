@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-from tests.scenario.test_command_line import run
+from tests.support.commands import run
 
 
 def test_the_commands(world, outsider, tmp_path):

@@ -193,7 +193,7 @@ def test_refusals_are_one_line(world):
     taken = world.receiver.url.removeprefix('http://')
     code, out, err = verify(world, '--listen', taken)
     assert (code, out) == (1, '')
-    assert err.startswith(f'cannot listen on {taken}: ')
+    assert err.startswith(f'doctor: cannot listen on {taken}: ')
     assert not world.operator.reports()
 
 

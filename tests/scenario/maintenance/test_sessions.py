@@ -175,7 +175,7 @@ def test_the_commands_see_a_session_through(world, tmp_path):
     (asked,) = (w for w in windows if w['state'] == 'PLANNED_MAINTENANCE')
     first = asked['instance_ids'][0]
     status, _, why = doctor('tenant-a', f'reply {id} --reason busy')
-    assert (status, '--refuse' in why) == (1, True)
+    assert (status, '--refuse' in why) == (2, True)
 
     assert doctor('tenant-a', f'reply {id} --server {first}=live')[0] == 0
 

@@ -239,4 +239,4 @@ def test_the_command_asks_doctor_and_adds_a_receivers_log(world, tmp_path):
     assert both['percentiles']['alarms'][1]['count'] == 2
     assert checkpoint(one, 'received_alarm')['count'] == 2
     assert lanes(one)['alarm'][-2:] == ['network', 'receiver']
-    assert none.stderr == 'Doctor knows no fault of compute3\n'
+    assert none.stderr.startswith('doctor: Doctor knows no fault of compute3;')

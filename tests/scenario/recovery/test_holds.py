@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.scenario.test_command_line import run
+from tests.support.commands import run
 from tests.support.recovery import (
     both_say,
     crash,

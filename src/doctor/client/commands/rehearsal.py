@@ -2,33 +2,35 @@
 
 import argparse
 
-from cliff import show
-
-from doctor.client import text
-from doctor.client.base import Calling, Lines, Table, record
+from doctor.client.commands import arguments
+from doctor.client.commands.base import Commands, Showing
+from doctor.client.commands.cells import Lines
 from doctor.client.connection import Json
+from doctor.client.text import wrapped
 
 
-class Rehearse(Calling, show.ShowOne):
-    """Say who would be told of a failure, and what Doctor would then do.
+class Rehearse(Showing):
+    """Say who would hear of a failure, and what Doctor would do.
 
     Nothing is sent, stored or changed.
     """
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument('name', metavar='HOST_OR_DOMAIN')
+        parser.add_argument(
+            'name', metavar='HOST_OR_DOMAIN', help='that fails'
+        )
         parser.add_argument(
             '--scope',
-            type=str.lower,
+            type=arguments.word,
             choices=['host', 'domain'],
             help='if a host and a domain have that name',
         )
 
-    def take_action(self, args: argparse.Namespace) -> Table:
-        found = self.app.client.rehearse(args.name, args.scope)
+    def fetch(self, args: argparse.Namespace) -> Json:
+        found = self.client.rehearse(args.name, args.scope)
         names = {s['server_id']: s['name'] for s in found['servers']}
         lines = {
-            'held': text.wrapped(found['held'] or ''),
+            'held': wrapped(found['held'] or ''),
             'hosts': [line for h in found['hosts'] for line in _host(h)],
             'projects': list(map(_project, found['projects'])),
             'alarms': list(map(_alarm, found['alarms'])),
@@ -36,12 +38,15 @@ class Rehearse(Calling, show.ShowOne):
         }
         for key in ('unalarmed_server_ids', 'misfit_server_ids'):
             lines[key] = [f'{id}  {names[id]}' for id in found[key]]
-        return record(found | {k: Lines(found[k], lines[k]) for k in lines})
+        return found | {k: Lines(found[k], lines[k]) for k in lines}
+
+
+COMMANDS: Commands = {'rehearse': Rehearse}
 
 
 def _host(host: Json) -> list[str]:
     verdict = 'powered off' if host['fenced'] else 'not powered off:'
-    return text.wrapped(f'{host["host"]} is {verdict} {host["reason"]}')
+    return wrapped(f'{host["host"]} is {verdict} {host["reason"]}')
 
 
 def _project(project: Json) -> str:

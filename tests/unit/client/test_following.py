@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 
 from doctor.client import ClientError
-from doctor.client.maintenance_progress import Exit, Follower
+from doctor.client.commands.following import Exit, Follower
+from doctor.client.commands.progress import Progress
 
 
 class Interrupted:
@@ -13,14 +16,20 @@ class Interrupted:
     def maintenance(self, id):
         if self._errors:
             raise self._errors.pop()
-        return {'state': 'MAINTENANCE_FAILED', 'under_way': []}
+        return {
+            'state': 'MAINTENANCE_FAILED',
+            'under_way': [],
+            'reason': '',
+            'done': 0,
+            'total': 1,
+        }
 
     def maintenance_timeline(self, id, after):
         return []
 
 
 def wait(status):
-    follower = Follower(Interrupted(status), {'session_id': 's'}, print)
+    follower = Follower(Interrupted(status), 's', Progress(sys.stderr, False))
     return follower.wait(False, None)
 
 

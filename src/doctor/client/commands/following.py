@@ -2,14 +2,13 @@
 
 import enum
 import time
-from collections.abc import Callable, Collection
-from datetime import datetime
+from collections.abc import Collection
 
-from doctor.client import text
-from doctor.client.client import Client
-from doctor.client.connection import ClientError, Json
+from doctor.client import Client, ClientError
+from doctor.client.commands.progress import POLL_SECONDS, Progress
+from doctor.client.connection import Json
+from doctor.client.text import utc
 
-_INTERVAL = 0.5
 _OUTAGE_SECONDS = 120  # the API may be on a host that is being maintained
 
 
@@ -31,24 +30,30 @@ _ENDS = {
 
 
 def line_of(entry: Json) -> str:
-    at = datetime.fromisoformat(entry['at'])
     what = f'{entry["host"] or "session"} {entry["step"]}'
-    return text.printable(f'{at:%F %T}  {what}: {entry["detail"]}')
+    return f'{utc(entry["at"])}  {what}: {entry["detail"]}'
+
+
+def status_of(session: Json) -> str:
+    hosts = (
+        f'{each["host"]} {each["state"]}' for each in session['under_way']
+    )
+    now = ', '.join(hosts) or session['reason'] or session['state']
+    return f'{session["done"]} of {session["total"]} hosts done; {now}'
 
 
 class Follower:
     def __init__(
-        self, client: Client, session: Json, say: Callable[[str], object]
+        self, client: Client, session_id: str, progress: Progress
     ) -> None:
-        self.session = session
-        self._client = client
-        self._say = say
+        self.session: Json = {}
+        self._client, self._id = client, session_id
+        self._progress = progress
         self._last_entry = 0
 
     def skip_the_past(self) -> None:
-        self._say, say = lambda line: None, self._say
-        self._look()
-        self._say = say
+        for entry in self._client.maintenance_timeline(self._id):
+            self._last_entry = entry['id']
 
     def wait(
         self,
@@ -68,6 +73,7 @@ class Follower:
                     or time.monotonic() > answered + _OUTAGE_SECONDS
                 ):
                     raise
+                self._progress.announce(f'Trying again: {error}')
             else:
                 answered = time.monotonic()
                 outcome = self._outcome(to_the_end, returning)
@@ -75,13 +81,15 @@ class Follower:
                     return outcome
             if timeout is not None and time.monotonic() >= start + timeout:
                 return Exit.TIMED_OUT
-            time.sleep(_INTERVAL)
+            time.sleep(POLL_SECONDS)
 
     def _look(self) -> None:
-        id = self.session['session_id']
-        self.session = self._client.maintenance(id)
-        for entry in self._client.maintenance_timeline(id, self._last_entry):
-            self._say(line_of(entry))
+        self.session = self._client.maintenance(self._id)
+        self._progress.status = status_of(self.session)
+        for entry in self._client.maintenance_timeline(
+            self._id, self._last_entry
+        ):
+            self._progress.say(line_of(entry))
             self._last_entry = entry['id']
 
     def _outcome(

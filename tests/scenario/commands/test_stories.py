@@ -1,86 +1,14 @@
 """The programs, run as a user runs them."""
 
-import contextlib
 import functools
-import json
 import re
 import subprocess
 from pathlib import Path
 
-import openstack.config
-import pytest
-import requests
-import yaml
-
+from tests.support.commands import run, sandbox
 from tests.support.deployment import BIN
 from tests.support.servers import free_port
 from tests.support.waiting import wait_until
-from tests.support.world import alarm_body, event
-
-
-def run(program, *arguments, **environment):
-    return subprocess.run(
-        [BIN / program, *arguments],
-        env=environment,
-        capture_output=True,
-        text=True,
-    )
-
-
-class Sandbox(dict):
-    def doctor(self, *arguments, cloud='admin'):
-        clouds = self['clouds']
-        return run(
-            'doctor',
-            *arguments,
-            '--os-cloud',
-            cloud,
-            OS_CLIENT_CONFIG_FILE=clouds,
-        )
-
-    def json(self, *arguments, cloud='admin'):
-        done = self.doctor(*arguments, '-f', 'json', cloud=cloud)
-        assert (done.returncode, done.stderr) == (0, '')
-        return json.loads(done.stdout)
-
-    def cloud(self, name):
-        clouds = openstack.config.OpenStackConfig(
-            config_files=[self['clouds']]
-        )
-        return clouds.get_one(name).get_session()
-
-    def subscribe(self, project, url, **fields):
-        self.cloud(project).post(
-            '/v2/alarms',
-            endpoint_filter={'service_type': 'alarming'},
-            json=alarm_body(url, **fields),
-        )
-
-    def power(self, host, state):
-        url = f'{self["simulator"]}/hosts/{host}'
-        requests.put(url, json={'power': state}).raise_for_status()
-
-    def wait_for(self, host, reason):
-        wait_until(
-            lambda: reason in self.json('fault', 'show', host)['reason']
-        )
-
-
-@contextlib.contextmanager
-def sandbox(*arguments):
-    command = [BIN / 'doctor', 'sandbox', '-f', 'json', *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        try:
-            yield Sandbox(json.loads(process.stdout.readline()))
-        finally:
-            process.terminate()
-        assert (process.stdout.read(), process.wait()) == (b'', 0)
-
-
-@pytest.fixture(scope='module')
-def box():
-    with sandbox('--hosts', '4', '--servers-per-host', '2') as box:
-        yield box
 
 
 def test_the_demo_plays_to_its_end():
@@ -177,14 +105,14 @@ def test_an_owner_tests_a_receiver_and_replays_what_failed(box, receiver):
     receiver.answer = lambda webhook: 200
     owner('delivery', 'replay', '--failed-of', 'mine')
     assert receiver.wait_for(2, '/b')[1].id == failed['id']
-    assert owner('alarm', 'test', 'mine')[0]['state'] == 'delivered'
+    assert owner('alarm', 'test', 'mine', '--quiet')[0]['state'] == 'delivered'
     log = owner('delivery', 'show', failed['id'])['log']
     assert [attempt['status'] for attempt in log] == [500, 200]
 
 
 def test_the_receiver_in_the_manual_verifies_signatures(box, tmp_path):
     owner = functools.partial(box.json, cloud='tenant-b')
-    page = (Path(__file__).parents[2] / 'docs/alarms.md').read_text()
+    page = (Path(__file__).parents[3] / 'docs/alarms.md').read_text()
     code = page.split('```python')[1].partition('```')[0]
     (tmp_path / 'receiver.py').write_text(code)
     port = free_port()
@@ -201,7 +129,7 @@ def test_the_receiver_in_the_manual_verifies_signatures(box, tmp_path):
     ) as receiver:
         try:
             assert any('Running on' in line for line in receiver.stdout)
-            (signed,) = owner('alarm', 'test', 'manual')
+            (signed,) = owner('alarm', 'test', 'manual', '--quiet')
             owner('secret', 'rotate', '--overlap', '0')
             strange = box.doctor('alarm', 'test', 'manual', cloud='tenant-b')
         finally:
@@ -211,14 +139,6 @@ def test_the_receiver_in_the_manual_verifies_signatures(box, tmp_path):
     assert signed['state'] == 'delivered'
     assert 'the receiver answered 401' in strange.stdout
     assert printed.count('doctor.alarm.test') == 1
-
-
-def test_the_variables_of_an_openrc_file_log_in(box):
-    with open(box['clouds']) as clouds:
-        account = yaml.safe_load(clouds)['clouds']['admin']['auth']
-    openrc = {f'OS_{name.upper()}': value for name, value in account.items()}
-
-    assert 'compute4' in run('doctor', 'host', 'list', **openrc).stdout
 
 
 def test_a_monitor_reports_with_its_token_alone(box):
@@ -233,38 +153,6 @@ def test_a_monitor_reports_with_its_token_alone(box):
         box.json('report', 'list', '--host', 'compute2')[0]['sender']
         == 'sandbox'
     )
-
-
-def test_a_monitors_text_cannot_steer_the_terminal(box):
-    requests.post(
-        f'{box["monitor"]}/v1/events',
-        json=event('\x1b[2Jnobody'),
-        auth=('', box['monitor_token']),
-    )
-
-    shown = box.doctor('report', 'list', '--outcome', 'unknown_host').stdout
-
-    assert r'\x1b[2Jnobody' in shown
-    assert '\x1b' not in shown
-
-
-def test_a_mistake_is_one_line_and_a_failure(box):
-    for done, cause in [
-        (
-            box.doctor('fault', 'report', 'compute9'),
-            "no compute host called 'c",
-        ),
-        (box.doctor('fault', 'show', 'compute4'), 'no host with one'),
-        (
-            box.doctor('host', 'list', cloud='tenant-a'),
-            'policy does not allow',
-        ),
-        (box.doctor('host', 'list', cloud='nimbus'), 'nimbus was not found'),
-        (run('doctor', 'host', 'list'), '--os-cloud'),
-    ]:
-        assert done.returncode == 1
-        assert cause in done.stderr
-        assert done.stderr.count('\n') == 1
 
 
 def test_a_sandbox_goes_on_from_its_state_directory(tmp_path):
