@@ -10,6 +10,7 @@ from doctor.client.hosts import HostCalls
 from doctor.client.maintenance import MaintenanceCalls
 from doctor.client.nodes import NodeCalls
 from doctor.client.ports import PortCalls
+from doctor.client.services import ServiceCalls
 from doctor.client.silences import SilenceCalls
 
 
@@ -24,6 +25,7 @@ class Client(
     MaintenanceCalls,
     NodeCalls,
     PortCalls,
+    ServiceCalls,
     SilenceCalls,
 ):
     """Calls to both doors. Replies are plain dictionaries, as in OpenAPI."""

@@ -15,6 +15,7 @@ from doctor.client.commands import (
     ports,
     rehearsal,
     reports,
+    services,
     silences,
 )
 from doctor.client.commands.app import App
@@ -40,6 +41,7 @@ TOPICS: dict[str, Commands] = {
     'Bare metal': nodes.COMMANDS | oneview_commands.COMMANDS,
     'Running Doctor': {
         'serve': local_commands.ServeCommand,
+        **services.COMMANDS,
         'check': CheckCommand,
         'verify': VerifyCommand,
     },

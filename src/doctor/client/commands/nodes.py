@@ -92,8 +92,8 @@ class Wait(Set):
             dest='waiting_for',
             required=True,
             action='append',
-            metavar='EVENT',
-            help='as network.bind_port; may be repeated',
+            metavar='HANDLER',
+            help='as configure_tenant_networks; may be repeated',
         )
         add(
             '--timeout',
