@@ -98,7 +98,7 @@ class App(app.App):
         except ClientError as error:
             return self._fail(str(error))
         except Exception as error:
-            what = str(error) or type(error).__name__
+            what = f'{type(error).__name__}: {error}'
             return self._fail(f'{what}; --debug shows where it went wrong')
 
     def find(self, words: list[str]) -> tuple[Command, str, list[str]]:

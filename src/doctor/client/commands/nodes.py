@@ -41,7 +41,9 @@ class Show(Showing):
         parser.add_argument('node', help='its UUID or name in Ironic')
 
     def fetch(self, args: argparse.Namespace) -> Json:
-        return _node(self.client.node(args.node))
+        node = self.client.node(args.node)
+        lines = {'ports': _port, 'waits': _wait, 'events': _event}
+        return node | {k: Lines.each(node[k], lines[k]) for k in lines}
 
 
 class Set(Showing):
@@ -64,9 +66,7 @@ class Set(Showing):
         )
 
     def fetch(self, args: argparse.Namespace) -> Json:
-        return _node(
-            self.client.describe_node(args.node, args.ports, args.name)
-        )
+        return self.client.describe_node(args.node, args.ports, args.name)
 
 
 class Wait(Set):
@@ -134,11 +134,6 @@ def _json(text: str) -> object:
         return json.loads(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f'is not JSON ({error})') from None
-
-
-def _node(node: Json) -> Json:
-    lines = {'ports': _port, 'waits': _wait, 'events': _event}
-    return node | {key: Lines.each(node[key], lines[key]) for key in lines}
 
 
 def _port(port: Json) -> str:
