@@ -21,6 +21,7 @@ _LISTS = {
     'delivery': 'doctor delivery list',
     'domain': 'doctor domain list',
     'fault': 'doctor fault list',
+    'generation': 'doctor host domains HOST',
     'host': 'doctor host list',
     'maintenance': 'doctor maintenance list',
     'node': 'doctor node list',
@@ -33,6 +34,7 @@ _THINGS = {
     'domain': r'no domain|^domain: there is none',
     'fault': r'no fault',
     'alarm': r'no alarm',
+    'generation': r'generation \d+ is stale',
 }
 _NO_ROUTE = 'no such route; see /openapi.json'
 

@@ -115,7 +115,10 @@ class App(app.App):
 
     def _run(self, argv: list[str]) -> int:
         self.options, words = self.parser.parse_known_args(argv)
-        self.configure_logging()
+        try:
+            self.configure_logging()
+        except OSError as error:
+            self.parser.error(f'--log-file: {error.strerror}')
         self.progress = Progress(self.stderr, self.options.quiet)
         if self.options.help or not words:
             self.stdout.write(helping.page(self, words))

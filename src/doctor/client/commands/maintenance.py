@@ -151,6 +151,8 @@ class List(Listing):
             if error.status != 403:
                 raise
         self.fields = _WINDOW_FIELDS
+        if args.session is not None:  # a mistyped one would list nothing
+            self.client.maintenance_window(args.session)
         return self.client.maintenance_windows(args.session, **which)
 
 
