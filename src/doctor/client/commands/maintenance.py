@@ -151,9 +151,10 @@ class List(Listing):
             if error.status != 403:
                 raise
         self.fields = _WINDOW_FIELDS
-        if args.session is not None:  # a mistyped one would list nothing
+        found = self.client.maintenance_windows(args.session, **which)
+        if args.session is not None and not found:  # it may be mistyped
             self.client.maintenance_window(args.session)
-        return self.client.maintenance_windows(args.session, **which)
+        return found
 
 
 class _OnSession(Waiting):
