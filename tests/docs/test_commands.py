@@ -46,7 +46,7 @@ def doctor_has(words, options):
     known = completions()
     first, both = ('_'.join(words[:n]).replace('-', '_') for n in (1, 2))
     if both in known:
-        return options <= known[both]
+        return options - {'--help'} <= known[both]
     # The second word is an argument, unless the first is a group.
     return '--help' in known.get(first, ()) and options <= known[first]
 
