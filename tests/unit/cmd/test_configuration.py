@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from doctor.cmd import services
+from doctor.cmd import options, services
 from doctor.cmd.assembly import SERVICES
 from doctor.cmd.sandbox import write_settings
 from tests.support.deployment import BIN
