@@ -205,7 +205,8 @@ def _harm(
     harm = [f'{count(servers, "server")} down'] * bool(servers)
     harm += [f'{count(ports, "port")} cut off'] * bool(ports)
     who = [names.get(each.project_id, each.project_id) for each in impacts]
-    yield Point(Tone.BAD, f'{some(who)}: {" and ".join(harm)}.', '#projects')
+    yield Point(Tone.BAD, some(who), '#projects')
+    yield Point(Tone.BAD, f'{" and ".join(harm)}.')
     yield from _evacuations(now)
     states = sum(
         (each.deliveries for each in impacts), collections.Counter[str]()

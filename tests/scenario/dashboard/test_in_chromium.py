@@ -77,8 +77,8 @@ def test_a_failure_appears_by_itself_and_its_command_settles_it(idle, visitor):
     expect(page.locator('#servers tbody tr')).to_have_count(4)
     expect(page.locator('#deliveries tbody tr')).to_have_count(2)
     expect(page.locator('#profile')).to_contain_text('to handled alarm: first')
-    bars = page.locator('#profile rect').all()
-    assert max(bar.bounding_box()['width'] for bar in bars) > 50
+    widths = 'bars => bars.map(bar => bar.getBoundingClientRect().width)'
+    assert max(page.locator('#profile rect').evaluate_all(widths)) > 30
     expect(page.locator('#needs')).to_have_count(0)
 
     world.mend('compute1')

@@ -192,7 +192,7 @@ def test_owners_count_as_told_only_once_all_has_arrived(states, text):
 
     _, affected, _ = judge(**fault(servers=[server()], deliveries=deliveries))
 
-    assert said(affected) == f'Blue Ltd: 1 server down. {text}'
+    assert said(affected) == f'Blue Ltd 1 server down. {text}'
 
 
 def test_a_domains_hosts_are_counted_and_its_ended_ones_are_not():
