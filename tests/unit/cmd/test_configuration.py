@@ -3,7 +3,6 @@
 import logging
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -50,9 +49,9 @@ def complaint(monkeypatch):
             logging.root, setting, getattr(logging.root, setting)
         )
 
-    def complaint(argument, names=SERVICES):
+    def complaint(*arguments):
         with pytest.raises(SystemExit) as stop:
-            services.serve('doctor', names, [argument])
+            services.serve('doctor', SERVICES, arguments)
         assert '\n' not in stop.value.code
         assert 'hunter2' not in stop.value.code
         return stop.value.code
@@ -76,10 +75,9 @@ def test_a_mistyped_password_is_not_quoted(
 ):
     folder = tmp_path / 'conf.d'
     folder.mkdir()
-    Path(config_file().partition('=')[2]).rename(folder / '1.conf')
-    (folder / '2.conf').write_text(text)
+    (folder / 'more.conf').write_text(text)
 
-    assert hint in complaint(f'--config-dir={folder}')
+    assert hint in complaint(config_file(), f'--config-dir={folder}')
 
 
 @pytest.mark.parametrize(
