@@ -40,8 +40,7 @@ class Settings:
         for_some = [each for each in args.time_zone if '=' in each]
         _each(self._set_zone, '--time-zone', for_some)
         _each(self._set_clock, '--clock-ahead', args.clock_ahead)
-        url = [] if args.report_to is None else [args.report_to]
-        self.url = ''.join(_each(results.address, '--report-to', url))
+        self.url: str = args.report_to or ''
         self.limit: float = own.report_limit
         self.token: str | None = own.report_token
         self.fields = dict(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from doctor.client import ClientError
+from doctor.client.commands import arguments
 from doctor.client.commands.base import Showing
 
 
@@ -24,7 +25,10 @@ class TimingCommand(Showing):
             "results, for OPNFV's TestAPI"
         ).add_argument
         add(
-            '--report-to', metavar='URL', help='as https://HOST/api/v1/results'
+            '--report-to',
+            type=arguments.url,
+            metavar='URL',
+            help='as https://HOST/api/v1/results',
         )
         add(
             '--report-field',

@@ -34,13 +34,6 @@ def field(text: str) -> tuple[str, str]:
     return name, value
 
 
-def address(text: str) -> str:
-    parts = urllib.parse.urlsplit(text.strip())
-    if parts.scheme not in ('http', 'https') or not parts.hostname:
-        raise ValueError('must be a URL that starts with http:// or https://')
-    return parts.geturl()
-
-
 def passes(profile: Profile, limit: float) -> bool:
     """All its alarms are known to have arrived within `limit` seconds."""
     reach = profile.alarms

@@ -4,9 +4,6 @@ import urllib.parse
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
-import requests
-
-from doctor.client import ClientError
 from doctor.client.connection import Json
 from doctor.profiler import Profile
 from doctor.verification.trial import FailedCall, Trial
@@ -64,16 +61,15 @@ def _of_a_call(failed_call: FailedCall) -> Problem:
     at, error = failed_call
     if at == 'login':
         return Problem(
-            at,
-            f'cannot log in ({_in_short(error)}); check the credentials, and '
-            'that Keystone runs',
+            at, f'{error}; check the credentials, and that Keystone runs'
         )
     if not error.status:
-        detail = (
-            f'was not reached ({_in_short(error)}); see that it runs, and '
-            f'check its endpoint in the catalog or in --{at}-url'
+        return Problem(
+            at,
+            f'{error}; see that doctor-{at} runs, and check its endpoint in '
+            f'the catalog or in --{at}-url',
         )
-    elif error.status == HTTPStatus.NOT_FOUND:
+    if error.status == HTTPStatus.NOT_FOUND:
         detail = 'is too old for drills; upgrade it'
     elif error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         detail = f'is in trouble: {error}; see its log, and run `doctor check`'
@@ -85,19 +81,6 @@ def _of_a_call(failed_call: FailedCall) -> Problem:
     return Problem(
         'permission' if is_forbidden else at, f'doctor-{at} {detail}'
     )
-
-
-def _in_short(error: ClientError) -> str:
-    """Three libraries wrap the socket's own words in theirs."""
-    where, why = '', str(error)
-    link: BaseException | None = error
-    while link := link and (link.__cause__ or link.__context__):
-        if isinstance(link, requests.RequestException) and link.request:
-            netloc = urllib.parse.urlsplit(link.request.url or '').netloc
-            where = f'{netloc.rpartition("@")[2]}: '
-        if isinstance(link, OSError):
-            why = link.strerror or str(link)
-    return where + why
 
 
 def _untraced(trial: Trial) -> Problem:

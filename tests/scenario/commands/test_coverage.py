@@ -187,3 +187,22 @@ def test_the_commands_cover_the_api(box, doctor, tap, receiver):
                 *(k for k in body if body[k] is not None),
             }
     assert {key: names for key, names in left.items() if names} == FOR_OPNFV
+
+
+@pytest.mark.parametrize(
+    ('path', 'state'),
+    [
+        ('/v1/faults', 'awaiting_fence'),
+        ('/v1/deliveries', 'delivered'),
+        ('/v1/provisioning/blocks', 'overdue'),
+        ('/v1/provisioning/nodes', 'deploy wait'),
+    ],
+)
+def test_the_document_gives_each_list_its_own_states(box, path, state):
+    document = requests.get(f'{box["api"]}/openapi.json').json()
+    parameters = document['paths'][path]['get']['parameters']
+
+    (own,) = (each for each in parameters if each['name'] == 'state')
+    name = own['schema']['anyOf'][0]['$ref'].rpartition('/')[2]
+
+    assert state in document['components']['schemas'][name]['enum']

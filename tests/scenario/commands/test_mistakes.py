@@ -11,6 +11,7 @@ import trustme
 import yaml
 
 from tests.support.receiver import Receiver
+from tests.support.waiting import wait_until
 
 ID = uuid.UUID(int=1)
 
@@ -139,12 +140,10 @@ def test_a_certificate_that_is_not_trusted(doctor, bare, tmp_path):
         ('host list --os-cloud nimbus', "no cloud 'nimbus'.*one of admin"),
         ('host list --os-cloud tenant-a', 'does not allow.*log in as'),
         ('host show compute9', 'doctor host list'),
-        ('host show ""', 'doctor host list'),
         ('host show ../faults', 'doctor host list'),
         ('host power-on compute1', 'no fault that fenced.*doctor fault list'),
         ('host list -c nmae', "no column 'nmae'; choose from name"),
         ('fault list --host comptue1', "'comptue1'.*doctor host list"),
-        ('fault list --host ""', 'doctor host list'),
         ('report list --host comptue1', 'doctor host list'),
         ('profile --host comptue1', 'doctor host list'),
         ('fault report compute9', 'not acted on.*doctor host list'),
@@ -152,6 +151,7 @@ def test_a_certificate_that_is_not_trusted(doctor, bare, tmp_path):
         (f'fault show {ID}', 'there is no fault.*doctor fault list'),
         ('fault list --state bad', "--state: .*'fenced'.*fault list --help"),
         ('delivery list --alarm nine', 'openstack alarm list'),
+        (f'delivery list --fault {ID}', 'no fault.*doctor fault list'),
         ('domain show nine', 'doctor domain list'),
         ('maintenance list --session nine', 'not been told'),
         ('host set compute1 --no-domain --generation 99', 'host domains'),
@@ -183,11 +183,53 @@ def test_a_refusal(doctor, line, words):
         ('host list --log-file /', '--log-file: Is a directory'),
         ('host show', 'required.*host show --help'),
         ('silence add --for 20 --reason x', 'with its unit'),
+        ('profile --report-to file:///etc/hosts', 'must start with http'),
+        ('maintenance create compute1 --timeout 1h', 'goes with --wait'),
+        (f'maintenance done {ID} ""', 'HOST is empty'),
+        (f'maintenance reply {ID} --window " "', '--window is empty'),
+        ('oneview migrate ""', 'NODE is empty'),
+        ('host enrol compute1 --serial ""', '--serial is empty'),
+        ('host show ""', 'HOST is empty'),
+        ('fault list --host ""', '--host is empty'),
+        ('delivery list --alarm ""', '--alarm is empty'),
         ('complete --shell fish', "'bash'"),
     ],
 )
 def test_a_wrong_command_line(bare, line, words):
-    assert_one_line(bare(*line.split()), words, status=2)
+    assert_one_line(bare(*shlex.split(line)), words, status=2)
+
+
+def test_a_reason_may_be_empty(doctor):
+    assert doctor('actions', 'resume', '--reason', '').returncode == 0
+
+
+def test_an_empty_list_of_deliveries_says_whose_it_is(doctor, box):
+    fan = 'fault', 'report', 'compute3', '--type', 'compute.host.degraded.fan'
+    doctor(*fan)
+    (fault,) = wait_until(
+        lambda: box.json('fault', 'list', '--host', 'compute3')
+    )
+    listing = 'delivery', 'list', '-fvalue', '--fault'
+
+    own = doctor(*listing, fault['id'])
+    every = doctor(*listing, fault['id'], '--all-projects')
+
+    assert (own.returncode, own.stdout) == (0, '')
+    assert '--all-projects' in own.stderr
+    assert (every.returncode, every.stderr) == (0, '')
+    for id in fault['id'], str(ID):  # a tenant cannot tell which exists
+        done = doctor(*listing, id, OS_CLOUD='tenant-a')
+        assert (done.returncode, done.stdout, done.stderr) == (0, '', '')
+
+
+def test_an_object_without_blocks_is_told_from_an_unknown_one(doctor):
+    for verb in 'add', 'complete':
+        doctor('block', verb, 'vol1', 'zoning', '--type', 'volume')
+
+    known, unknown = (doctor('block', 'list', id) for id in ('vol1', 'vol2'))
+
+    assert (known.returncode, known.stderr) == (0, '')
+    assert unknown.returncode == 0 and "no object 'vol2'" in unknown.stderr
 
 
 def test_debug_shows_the_traceback(doctor):

@@ -136,10 +136,7 @@ def test_a_login_that_fails(world):
     wrong = failure(world, password='wrong')['problem']
 
     assert down['cause'] == wrong['cause'] == 'login'
-    assert (
-        f'({url.removeprefix("http://")}: Connection refused)'
-        in down['detail']
-    )
+    assert f'at {url} (Connection refused)' in down['detail']
     assert '401' in wrong['detail']
 
 
@@ -204,7 +201,7 @@ def test_refusals_are_one_line(world):
         ('--limit=500', 'a bare number is in seconds'),
         ('--listen=http://127.0.0.1:80', '--listen: write ADDRESS'),
         ('--url=http://127.0.0.1:80', '--url needs the port'),
-        ('--report-to=results', '--report-to: must be a URL'),
+        ('--report-to=results', '--report-to: must start with http'),
     ],
 )
 def test_a_mistake_is_found_before_any_login(argument, complaint):

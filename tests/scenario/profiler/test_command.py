@@ -109,7 +109,6 @@ def test_patterns_of_ones_own_complete_the_chain(tmp_path):
         (['--pattern', 'fenced (?P<vm>.)'], "has a group 'vm'"),
         (['--time-zone', 'Mars/Tharsis'], 'is no time zone'),
         (['--clock-ahead', '\x1b[2J=5'], '\\x1b[2J is none of the logs'),
-        (['--report-to', 'file:///etc/hosts'], 'starts with http://'),
         (['--report-field', 'pod=x'], 'with one of pod_name,'),
         (['--config-file', 'nowhere.conf'], 'nowhere.conf'),
     ],

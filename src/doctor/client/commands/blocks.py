@@ -62,7 +62,17 @@ class List(Listing):
             all=args.all,
             limit=args.limit,
         )
+        if args.object and not blocks:
+            self._say_if_unknown(args.object)
         return [each | {'waited': _waited(each)} for each in blocks]
+
+    def _say_if_unknown(self, object_id: str) -> None:
+        """No error, since a port that was never held is not in the ledger."""
+        if not self.client.provisioning_objects(object_id=object_id, limit=1):
+            self.app.progress.say(
+                f'The ledger has no object {object_id!r}: Doctor does not '
+                'hold it, or that is not its id.'
+            )
 
 
 class Objects(Listing):

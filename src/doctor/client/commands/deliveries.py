@@ -47,14 +47,22 @@ class List(Listing):
 
     def fetch(self, args: argparse.Namespace) -> list[Json]:
         client = self.client
-        return client.deliveries(
+        fault_id = args.fault and finding.fault_id(client, args.fault)
+        found = client.deliveries(
             alarm_id=args.alarm and client.find_alarm(args.alarm)['alarm_id'],
             resource_id=args.resource,
-            fault_id=args.fault and finding.fault_id(client, args.fault),
+            fault_id=fault_id,
             state=args.state,
             all_projects=args.all_projects,
             limit=args.limit,
         )
+        # An empty list must not pass for "nobody was told".
+        is_known = fault_id and not found and finding.sees(client, fault_id)
+        if is_known and not args.all_projects:
+            self.app.progress.say(
+                'Your own project has none; --all-projects shows the others.'
+            )
+        return found
 
 
 class Show(Showing):

@@ -29,6 +29,17 @@ def fault_id(client: Client, name: str) -> str:
     return str((outages or found)[0]['id'])
 
 
+def sees(client: Client, fault_id: str) -> bool:
+    """False if the user may read no faults. A mistyped id is refused."""
+    try:
+        client.fault(fault_id)
+    except ClientError as error:
+        if error.status != 403:
+            raise
+        return False
+    return True
+
+
 def host_name(client: Client, name: str | None) -> str | None:
     """For a filter, in which a mistyped host must not pass for a sound one.
 

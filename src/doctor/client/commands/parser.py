@@ -5,6 +5,8 @@ import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
+_FREE_TEXT = {'cause', 'detail', 'purpose', 'reason'}
+
 
 class UsageError(Exception):
     """A wrong command line. Its text has the next step."""
@@ -31,6 +33,7 @@ class Parser(argparse.ArgumentParser):
                 self.error(f'there is no option {option}{hint}')
         if rest:
             self.error(f'{rest[0]!r} is one word too many')
+        self._refuse_blanks(args)
         return args
 
     def options_by_field(self) -> dict[str, str]:
@@ -39,6 +42,18 @@ class Parser(argparse.ArgumentParser):
             for action in self._actions
             if action.option_strings
         }
+
+    def _refuse_blanks(self, args: argparse.Namespace) -> None:
+        """A script's unset "$HOST" must not pass for "any" or "all"."""
+        for action in self._actions:
+            value = getattr(args, action.dest, None)
+            if action.dest in _FREE_TEXT or value == action.default:
+                continue
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, str) and not each.strip():
+                    name = action.metavar or action.dest.upper()
+                    name = next(iter(action.option_strings), str(name))
+                    self.error(f'{name} is empty')
 
 
 def guess(typed: str, known: Iterable[str]) -> str:

@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Collection
 
 from doctor.client.commands import times
-from doctor.client.commands.base import Showing
+from doctor.client.commands.base import Showing, Table
 from doctor.client.commands.following import Follower
+from doctor.client.commands.parser import UsageError
 from doctor.client.connection import Json
 
 
@@ -25,6 +26,14 @@ class Waiting(Showing):
             help='as --wait, but only the end of the session will do',
         )
         add('--timeout', type=times.duration, metavar='TIME', help='as 2h')
+
+    def take_action(self, args: argparse.Namespace) -> Table:
+        # Or its exit code of 0 would say that the host is ready.
+        if args.timeout is not None and not self.waits(args):
+            raise UsageError(
+                '--timeout goes with --wait or --until-end; add one of them'
+            )
+        return super().take_action(args)
 
     def waits(self, args: argparse.Namespace) -> bool:
         return bool(args.wait or args.until_end)

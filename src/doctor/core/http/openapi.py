@@ -4,7 +4,7 @@ import collections
 import importlib.metadata
 import inspect
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pydantic
@@ -14,14 +14,30 @@ from doctor.core.http.routes import Route
 
 _VARIABLE = re.compile(r'<(\w+)>')
 _TOKEN = {'type': 'apiKey', 'in': 'header', 'name': 'X-Auth-Token'}
+_SCHEMAS = '#/components/schemas/'
+
+Json = dict[str, Any]
 
 
-def document(title: str, routes: Iterable[Route]) -> dict[str, Any]:
-    schemas: dict[str, Any] = {}
-    paths: dict[str, Any] = collections.defaultdict(dict)
-    for route in routes:
+def document(title: str, routes: Sequence[Route]) -> Json:
+    # All in one pass, in which pydantic keeps apart types of the same name.
+    drawn, shared = pydantic.TypeAdapter.json_schemas(
+        [
+            ((index, part), mode, pydantic.TypeAdapter(kind))
+            for index, route in enumerate(routes)
+            for part, kind, mode in _parts(route)
+        ],
+        ref_template=_SCHEMAS + '{model}',
+    )
+    schemas = shared.get('$defs', {})
+    parts: dict[int, Json] = collections.defaultdict(dict)
+    for ((index, part), _), schema in drawn.items():
+        parts[index][part] = schema
+    paths: Json = collections.defaultdict(dict)
+    for index, route in enumerate(routes):
         path = _VARIABLE.sub(r'{\1}', route.path)
-        paths[path][route.method.lower()] = _operation(route, schemas)
+        operation = _operation(route, parts[index], schemas)
+        paths[path][route.method.lower()] = operation
     version = importlib.metadata.version('nfv-doctor')
     return {
         'openapi': '3.1.0',
@@ -34,22 +50,20 @@ def document(title: str, routes: Iterable[Route]) -> dict[str, Any]:
     }
 
 
-def _operation(route: Route, schemas: dict[str, Any]) -> dict[str, Any]:
-    def schema_of(kind: Any, mode: JsonSchemaMode) -> dict[str, Any]:
-        schema = pydantic.TypeAdapter(kind).json_schema(
-            mode=mode, ref_template='#/components/schemas/{model}'
-        )
-        schemas.update(schema.pop('$defs', {}))
-        return schema
-
-    def content(kind: Any, mode: JsonSchemaMode) -> dict[str, Any]:
-        media = {'schema': schema_of(kind, mode)}
-        return {'content': {'application/json': media}}
-
-    success: dict[str, Any] = {'description': 'Success'}
+def _parts(route: Route) -> Iterator[tuple[str, Any, JsonSchemaMode]]:
     if route.hints['return'] is not type(None):
-        success |= content(route.hints['return'], 'serialization')
-    parameters: list[dict[str, Any]] = [
+        yield 'reply', route.hints['return'], 'serialization'
+    if query := route.hints.get('query'):
+        yield 'query', query, 'validation'
+    if body := route.documented_body or route.hints.get('body'):
+        yield 'body', body, 'validation'
+
+
+def _operation(route: Route, parts: Json, schemas: Json) -> Json:
+    success: Json = {'description': 'Success'}
+    if 'reply' in parts:
+        success |= _content(parts['reply'])
+    parameters: list[Json] = [
         {
             'name': n,
             'in': 'path',
@@ -58,11 +72,16 @@ def _operation(route: Route, schemas: dict[str, Any]) -> dict[str, Any]:
         }
         for n in _VARIABLE.findall(route.path)
     ]
-    if query := route.hints.get('query'):
-        fields = schema_of(query, 'validation')['properties']
+    if 'query' in parts:
+        query = schemas[parts['query']['$ref'].removeprefix(_SCHEMAS)]
         parameters += [
-            {'name': name, 'in': 'query', 'schema': schema}
-            for name, schema in fields.items()
+            {
+                'name': name,
+                'in': 'query',
+                'required': name in query.get('required', ()),
+                'schema': schema,
+            }
+            for name, schema in query['properties'].items()
         ]
     operation = {
         'summary': (inspect.getdoc(route.view) or '').partition('\n')[0],
@@ -73,6 +92,10 @@ def _operation(route: Route, schemas: dict[str, Any]) -> dict[str, Any]:
             'default': {'description': 'A refusal that names its cause'},
         },
     }
-    if body := route.documented_body or route.hints.get('body'):
-        operation['requestBody'] = content(body, 'validation')
+    if 'body' in parts:
+        operation['requestBody'] = _content(parts['body'])
     return operation
+
+
+def _content(schema: Json) -> Json:
+    return {'content': {'application/json': {'schema': schema}}}
