@@ -1,13 +1,18 @@
 """The commands that the manual names exist, and take those options."""
 
+import contextlib
 import functools
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from doctor.client.commands.app import App
+from doctor.client.commands.parser import UsageError
+from doctor.cmd.cli import TOPICS
 from tests.docs.pages import code, each_page
 
 BIN = Path(sys.executable).parent
@@ -89,3 +94,27 @@ def test_commands_exist(page):
 )
 def test_a_wrong_command_would_be_noticed(text):
     assert len(unknown(text)) == 1
+
+
+def surplus(text):
+    """The lines with a word that their command has no place for."""
+    app, found = App('0', TOPICS), []
+    app.options = None
+    for line in re.findall(r'(?m)^doctor ([^[\n]+)$', text):
+        words = shlex.split(line.removesuffix('\\'), comments=True)
+        with contextlib.suppress(UsageError):  # a group, or a placeholder
+            command, name, rest = app.find(words)
+            if '--help' not in rest:
+                parser = command.get_parser(name)
+                if parser.parse_known_intermixed_args(rest)[1]:
+                    found.append(line)
+    return found
+
+
+@each_page
+def test_commands_take_those_arguments(page):
+    assert [line for text in code(page) for line in surplus(text)] == []
+
+
+def test_a_word_too_many_would_be_noticed():
+    assert surplus('doctor host set compute1 --domain feed-a rack2')
