@@ -39,7 +39,7 @@ class Sandbox(dict):
 
     def cloud(self, name):
         clouds = openstack.config.OpenStackConfig(
-            config_files=[self['clouds']]
+            config_files=[self['clouds']], load_envvars=False
         )
         return clouds.get_one(name).get_session()
 
