@@ -24,6 +24,9 @@ def a_night():
         with World(Threads(Path(folder), *urls), len(HOSTS)) as world:
             world.doctor.configure(actions={'max_share_down': 0.2})
             start_with_bmcs(world, *set(HOSTS) - {'compute11'})
+            for rack in range(3):
+                hosts = HOSTS[8 * rack : 8 * rack + 8]
+                world.operator.create_domain(f'rack{rack + 1}', 'rack', hosts)
             for project in 'tenant-a', 'tenant-b':
                 world.subscribe(project)
             world.fail('compute3')

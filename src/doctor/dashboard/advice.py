@@ -10,6 +10,15 @@ from doctor.dashboard.situation import Situation
 from doctor.dashboard.words import count, natural, some
 
 _REPLAYS = 20
+# The inspector's words, in a fault's reason and as steps of its timeline.
+_SEEMS_ALIVE = (
+    'not powered off: it has shown life',
+    'not powered off: it still answers',
+    'not powered off: it was powered on',
+)
+_IS_SWITCHING = 'powering it off', 'powering the host on'
+_SIGNS_OF_LIFE = 'powered_on', 'proof_void', 'proof_refused'
+_ASKS_FOR_PROOF = '`doctor fault confirm`'
 
 
 class Advice(NamedTuple):
@@ -33,6 +42,8 @@ def for_overview(now: Situation) -> Iterator[Advice]:
         yield from for_actions(actions)
     for fault in now.details.items:
         yield from for_fault(fault)
+    for fault in now.aftermaths.items:
+        yield from _unrevived(fault, fault['servers'])
     for session in now.sessions.items:
         yield from for_session(session)
 
@@ -60,16 +71,7 @@ def for_actions(actions: Json) -> Iterator[Advice]:
 def for_fault(fault: Json) -> Iterator[Advice]:
     """What waits for a person, from a fault's detail."""
     hosts = fault['hosts'] or [fault]
-    if any(host['state'] == 'awaiting_fence' for host in hosts):
-        which = f'every host of {fault["subject"]}'
-        which = which if fault['hosts'] else fault['host']
-        yield Advice(
-            f'Doctor has no proof that {which} is off, so it changes nothing '
-            'in Nova. If it cannot fence by itself, vouch:',
-            command('fault confirm', fault['id']),
-            f'First check that {which} is really powered off. A server that '
-            'runs in two places corrupts its disks.',
-        )
+    yield from _fences(fault)
     for host in hosts:
         if _awaits_take_back(fault, host):
             yield Advice(
@@ -82,6 +84,7 @@ def for_fault(fault: Json) -> Iterator[Advice]:
             f'Not evacuated from {fault["subject"]}: {names}. See why:',
             command('fault show', fault['id']),
         )
+    yield from _unrevived(fault, impact.not_revived([fault]))
     failed = [d['id'] for d in fault['deliveries'] if d['state'] == 'failed']
     if failed and not fault['closed_at']:
         deliveries = count(len(failed), 'delivery', 'deliveries')
@@ -90,6 +93,70 @@ def for_fault(fault: Json) -> Iterator[Advice]:
             f'{deliveries} about {fault["subject"]} failed. Once the '
             f'receiver works, send {which}:',
             command('delivery replay', *failed[:_REPLAYS]),
+        )
+
+
+def _fences(fault: Json) -> Iterator[Advice]:
+    """Nobody is invited to vouch for a host that may be running."""
+    hosts = [h for h in fault['hosts'] or [fault] if not h['closed_at']]
+    waiting = [host for host in hosts if _awaits_proof(host)]
+    alive = [host for host in waiting if _seems_alive(fault, host)]
+    silent = [host for host in waiting if host not in alive]
+    # A domain's confirmation covers all its hosts, those that are back too.
+    is_whole = all(h in silent or h['state'] == 'fenced' for h in hosts)
+    if silent and fault['hosts'] and is_whole:
+        which = f'every host of {fault["subject"]}'
+        if len(hosts) < len(fault['hosts']):
+            which += ' whose fault is still open'
+        yield _vouching(fault, which)
+    else:
+        yield from (_vouching(host, host['host']) for host in silent)
+    for host in alive:
+        yield Advice(
+            f'{host["host"]} is reported down, but has shown life. See what '
+            'Doctor saw:',
+            command('fault show', host['id']),
+            'Do not confirm it while it may be running.',
+        )
+    if not waiting and any(
+        own['stage'] == 'queued' and _ASKS_FOR_PROOF in own['reason']
+        for own in filter(None, (s['evacuation'] for s in fault['servers']))
+    ):
+        yield Advice(
+            f'Evacuations from {fault["subject"]} wait, as a BMC no longer '
+            'shows their host off. See which:',
+            command('fault show', fault['id']),
+        )
+
+
+def _vouching(fault: Json, which: str) -> Advice:
+    return Advice(
+        f'Doctor has no proof that {which} is off, so it changes nothing '
+        'in Nova. If it cannot fence by itself, vouch:',
+        command('fault confirm', fault['id']),
+        f'First check that {which} is really powered off. A server that '
+        'runs in two places corrupts its disks.',
+    )
+
+
+def _awaits_proof(host: Json) -> bool:
+    is_switching = host['reason'].startswith(_IS_SWITCHING)
+    return host['state'] == 'awaiting_fence' and not is_switching
+
+
+def _seems_alive(fault: Json, host: Json) -> bool:
+    news = _steps(fault, host, 'fenced', *_SIGNS_OF_LIFE)
+    has_stirred = bool(news) and news[-1] != 'fenced'
+    return has_stirred or host['reason'].startswith(_SEEMS_ALIVE)
+
+
+def _unrevived(fault: Json, servers: list[Json]) -> Iterator[Advice]:
+    if servers:
+        names = some([server['name'] for server in servers])
+        yield Advice(
+            f'Left in error by the fault of {fault["subject"]}: {names}. '
+            'Doctor does not try again. See why:',
+            command('fault show', fault['id']),
         )
 
 
@@ -109,11 +176,22 @@ def options_for_fault(fault: Json, has_bmc: bool) -> Iterator[Advice]:
 
 def for_session(session: Json) -> Iterator[Advice]:
     id = session['session_id']
+    failed = {
+        window['host']: window['reason']
+        for window in session['under_way']
+        if window['work'] == 'command_failed'
+    }
     for host in session['ready']:
-        yield Advice(
-            f'{host} is ready for its maintenance. When the work is done:',
-            command('maintenance done', id, host),
-        )
+        done = command('maintenance done', id, host)
+        if host in failed:
+            yield Advice(
+                f'{host} {failed[host]}. Once the host is in order:',
+                done,
+                'This puts the host back in service as it is.',
+            )
+        else:
+            text = 'is ready for its maintenance. When the work is done:'
+            yield Advice(f'{host} {text}', done)
     if session['state'] == 'MAINTENANCE_PAUSED':
         yield Advice(
             f'Maintenance is paused: {session["reason"]}. To go on anyway:',
@@ -133,13 +211,16 @@ def ending(silence: Json) -> str | None:
     return None if is_sessions else command('silence end', silence['id'])
 
 
-def _awaits_take_back(fault: Json, host: Json) -> bool:
+def _steps(fault: Json, host: Json, *wanted: str) -> list[str]:
     own = host['host'] if fault['hosts'] else None
-    steps = [
+    return [
         entry['step']
         for entry in fault['timeline']
-        if entry['host'] == own
-        and entry['step'] in ('awaits_take_back', 'taken_back')
+        if entry['host'] == own and entry['step'] in wanted
     ]
+
+
+def _awaits_take_back(fault: Json, host: Json) -> bool:
+    steps = _steps(fault, host, 'awaits_take_back', 'taken_back')
     is_asked = bool(steps) and 'taken_back' not in steps
     return is_asked and host['state'] in ('recovering', 'restoring')

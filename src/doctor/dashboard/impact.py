@@ -26,8 +26,8 @@ class Awaited(NamedTuple):
     party: Json
 
 
-def by_project(faults: Iterable[Json]) -> list[Impact]:
-    """From the details of open faults; the hardest hit first."""
+def by_project(faults: Iterable[Json], ended: Iterable[Json]) -> list[Impact]:
+    """From open faults, and what ended ones left; the hardest hit first."""
     found: dict[str, Impact] = {}
     deliveries: dict[str, Json] = {}
 
@@ -45,6 +45,9 @@ def by_project(faults: Iterable[Json]) -> list[Impact]:
             if port['outcome'] is None:
                 owner(port).ports.add(port['port_id'])
         deliveries |= {d['id']: d for d in fault['deliveries']}
+    for fault in ended:
+        for server in fault['servers']:
+            owner(server).servers.add(server['server_id'])
     for delivery in deliveries.values():
         if delivery['project_id'] in found:
             owner(delivery).deliveries[delivery['state']] += 1
@@ -68,6 +71,10 @@ def not_evacuated(faults: Iterable[Json]) -> list[Json]:
         if (server['evacuation'] or {}).get('stage') in ('failed', 'overdue')
         and not runs_again(server)
     ]
+
+
+def not_revived(faults: Iterable[Json]) -> list[Json]:
+    return [s for f in faults for s in f['servers'] if s['step'] == 'failed']
 
 
 def awaited(session: Json) -> list[Awaited]:

@@ -9,9 +9,10 @@ from http import HTTPStatus
 import flask
 
 from doctor.dashboard import advice, chart, fleet, impact, situation, verdicts
+from doctor.dashboard.aftermath import Aftermaths
 from doctor.dashboard.paging import page_of
 from doctor.dashboard.projects import ProjectNames
-from doctor.dashboard.reading import Api, Json
+from doctor.dashboard.reading import Api, Json, Listing
 from doctor.profiler import traces
 
 _PAGE = 50
@@ -23,13 +24,14 @@ class Pages:
     def __init__(self, names: ProjectNames) -> None:
         self._names = names
         self._hosts = situation.HostLists()
+        self._aftermaths = Aftermaths()
 
     def overview(self, api: Api) -> str:
-        now = situation.read(api, self._hosts)
+        now = situation.read(api, self._hosts, self._aftermaths)
         refusals = now.faults.error, now.hosts.error
         if all(e and e.status == HTTPStatus.FORBIDDEN for e in refusals):
             now.faults.required()
-        hit = impact.by_project(now.details.items)
+        hit = impact.by_project(now.details.items, now.aftermaths.items)
         impacts = page_of(hit, 'projects', 10)
         awaited = [a for s in now.sessions.items for a in impact.awaited(s)]
         owners = [
@@ -38,15 +40,22 @@ class Pages:
         troubled = now.pending.items + verdicts.lately_failed(now)
         deliveries = page_of(troubled, 'deliveries', 5)
         names = self._named(api, deliveries.items, more=owners)
+        domains = _domains(api)
+        tiles = fleet.tiles(now.hosts.items, now.sessions.items)
+        # A host can be in two domains' faults.
+        needs = list(dict.fromkeys(advice.for_overview(now)))
         return flask.render_template(
             'overview.html',
             cloud=now,
+            faults=_gravest_first(now.faults.items),
+            domains=domains,
+            groups=fleet.groups(tiles, domains.items),
             verdicts=[
                 verdicts.broken(now),
                 verdicts.affected(now, names),
                 verdicts.protected(now),
             ],
-            needs=page_of(list(advice.for_overview(now)), 'needs', 3),
+            needs=page_of(needs, 'needs', 3),
             impacts=impacts,
             deliveries=deliveries,
             names=names,
@@ -56,7 +65,7 @@ class Pages:
         asked = flask.request.args
         news = situation.open_faults(api, 'domain')
         hosts = self._hosts.read(api, *news).required()
-        domains = api.listing('/v1/domains', 'domains', _MOST, 'name')
+        domains = _domains(api)
         sessions = situation.open_sessions(api)
         everyone = fleet.tiles(hosts.items, sessions.items)
         search, show = asked.get('q', ''), asked.get('show', '')
@@ -190,6 +199,15 @@ class Pages:
             *(each['project_id'] for each in itertools.chain(*lists)),
         ]
         return self._names.of(api.token, filter(None, ids))
+
+
+def _domains(api: Api) -> Listing:
+    return api.listing('/v1/domains', 'domains', _MOST, 'name')
+
+
+def _gravest_first(faults: list[Json]) -> list[Json]:
+    """So that no flood of warnings pushes a dead host off the page."""
+    return sorted(faults, key=lambda fault: fault['response'] != 'fail')
 
 
 def _doubts(api: Api, *services: str) -> list[verdicts.Point]:

@@ -4,6 +4,7 @@ So the page has exactly the API's policy, and no way to write.
 """
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -11,6 +12,7 @@ import flask
 import werkzeug.test
 
 from doctor.core.http import inputs, tracing
+from doctor.dashboard.words import seconds_since
 
 Json = dict[str, Any]
 
@@ -37,6 +39,12 @@ class Listing:
         if self.error:
             raise self.error
         return self
+
+    def ends_within(self, seconds: float, time: str, now: datetime) -> bool:
+        """Whether a list, newest first, was cut before it got so old."""
+        if not (self.truncated and self.items):
+            return False
+        return seconds_since(self.items[-1][time], now) < seconds
 
 
 class Api:

@@ -7,12 +7,24 @@ from datetime import datetime
 
 from doctor.core import clock
 from doctor.core.http import inputs
+from doctor.dashboard.aftermath import Aftermaths
 from doctor.dashboard.reading import Api, Listing
+from doctor.dashboard.words import DAY, HOUR, seconds_since
 
 _MOST_HOSTS = 50_000
 _MOST_DETAILS = 50
 _MOST_RECENT = 200
 _HOSTS_KEPT_FOR = 30
+# The outcomes of reports that came to nothing.
+LOST = (
+    'not_understood',
+    'no_host',
+    'unknown_host',
+    'ambiguous_host',
+    'forbidden_host',
+    'unknown_server',
+    'unknown_domain',
+)
 
 
 @dataclass(frozen=True)
@@ -24,10 +36,12 @@ class Situation:
     hosts: Listing
     faults: Listing  # the open ones
     details: Listing  # of those
-    reports: Listing  # the latest
+    aftermaths: Listing  # of the faults that ended in the last day
+    reports: Listing  # the latest, and the last hour's that came to nothing
     failed: Listing  # deliveries, the latest
     pending: Listing
     sessions: Listing  # the open ones, in detail
+    failed_sessions: Listing  # of the last day
     blocks: Listing
     nodes: Listing  # that wait
 
@@ -58,7 +72,7 @@ class HostLists:
         return hosts
 
 
-def read(api: Api, host_lists: HostLists) -> Situation:
+def read(api: Api, host_lists: HostLists, aftermaths: Aftermaths) -> Situation:
     def deliveries(state: str) -> Listing:
         return api.listing(
             '/v1/deliveries',
@@ -68,22 +82,54 @@ def read(api: Api, host_lists: HostLists) -> Situation:
             all_projects=True,
         )
 
+    now = clock.now()
+    # The open ones first: one that ends in between is then seen twice.
     faults, details = open_faults(api)
     return Situation(
-        now=clock.now(),
+        now=now,
         services=api.single('/v1/services', 'services'),
         actions=api.single('/v1/actions'),
         silences=api.listing('/v1/silences', 'silences'),
         hosts=host_lists.read(api, faults, details),
         faults=faults,
         details=details,
-        reports=api.listing('/v1/reports', 'reports', _MOST_RECENT),
+        aftermaths=aftermaths.read(api, now),
+        reports=_reports(api, now),
         failed=deliveries('failed'),
         pending=deliveries('pending'),
         sessions=open_sessions(api),
+        failed_sessions=_failed_sessions(api, now),
         blocks=blocks(api, _MOST_RECENT),
         nodes=nodes(api, _MOST_RECENT),
     )
+
+
+def _reports(api: Api, now: datetime) -> Listing:
+    """A talkative monitor must not crowd out one that is not understood."""
+    path = '/v1/reports'
+    latest = api.listing(path, 'reports', _MOST_RECENT)
+    if not latest.ends_within(HOUR, 'received_at', now):
+        return latest
+    found = {report['id']: report for report in latest.items}
+    for outcome in LOST:
+        lost = api.listing(path, 'reports', _MOST_RECENT, outcome=outcome)
+        if lost.error:
+            return lost
+        found |= {report['id']: report for report in lost.items}
+    return replace(latest, items=list(found.values()))
+
+
+def _failed_sessions(api: Api, now: datetime) -> Listing:
+    latest = api.listing(
+        '/v1/maintenance', 'sessions', _MOST_DETAILS, 'session_id'
+    )
+    failed = [
+        session
+        for session in latest.items
+        if session['state'] == 'MAINTENANCE_FAILED'
+        and seconds_since(session['ended_at'], now) < DAY
+    ]
+    return Listing(failed, error=latest.error)
 
 
 def open_faults(api: Api, scope: str | None = None) -> tuple[Listing, Listing]:

@@ -13,9 +13,12 @@ from doctor.dashboard import impact
 from doctor.dashboard.reading import Json, Listing
 from doctor.dashboard.situation import Situation
 from doctor.dashboard.words import (
+    DAY,
+    HOUR,
     Tone,
     count,
     natural,
+    relative,
     seconds_since,
     some,
     worst,
@@ -24,7 +27,7 @@ from doctor.dashboard.words import (
 _WORKING = 'up', 'impaired'
 _RESTING = 'absent', 'stopped'
 _UNDERSTOOD = 'accepted', 'no_fault'
-_HOUR, _DAY = 3600, 24 * 3600
+_DRILL = 'doctor.drill'
 _LOSSES = {
     'monitor': 'no report is taken',
     'inspector': 'no fault is opened',
@@ -51,11 +54,17 @@ class Verdict:
 
 
 def broken(now: Situation) -> Verdict:
-    stuck = list(_stuck_work(now))
+    stuck = [*_left_behind(now), *_stuck_work(now)]
     found = [*_faults(now), *stuck]
     doubts = [
         *_blindness(now),
-        *_gaps(sessions=now.sessions, blocks=now.blocks, nodes=now.nodes),
+        *_gaps(
+            ended_faults=now.aftermaths,
+            sessions=now.sessions,
+            ended_sessions=now.failed_sessions,
+            blocks=now.blocks,
+            nodes=now.nodes,
+        ),
     ]
     tone = worst(point.tone for point in found + doubts)
     answer = 'Yes' if found else 'Not known' if doubts else 'No'
@@ -69,8 +78,11 @@ def broken(now: Situation) -> Verdict:
 
 
 def affected(now: Situation, names: Mapping[str, str]) -> Verdict:
-    impacts = impact.by_project(now.details.items)
-    doubts = [*_uncounted(now), *_gaps(fault_details=now.details)]
+    impacts = impact.by_project(now.details.items, now.aftermaths.items)
+    doubts = [
+        *_uncounted(now),
+        *_gaps(fault_details=now.details, ended_faults=now.aftermaths),
+    ]
     if any(_blindness(now)):
         doubts += [Point(Tone.UNKNOWN, 'Doctor may have missed a fault.')]
     if impacts:
@@ -89,6 +101,7 @@ def affected(now: Situation, names: Mapping[str, str]) -> Verdict:
 def protected(now: Situation) -> Verdict:
     points = [
         *_services(now),
+        *_unwatched(now),
         *_holds(now),
         *_fencing(now),
         *_deliveries(now),
@@ -104,12 +117,39 @@ def protected(now: Situation) -> Verdict:
     points.sort(key=lambda point: -list(Tone).index(point.tone))
     tone = worst(point.tone for point in points)
     answers = {Tone.OK: 'Yes', Tone.UNKNOWN: 'Not known', Tone.BAD: 'No'}
-    calm = [
-        Point(Tone.OK, 'Doctor is watching, and alarms are leaving.'),
-        Point(Tone.OK, 'Every host can be fenced, and nothing is held.'),
-    ]
     answer = answers.get(tone, 'Partly')
-    return Verdict('Is the cloud protected?', tone, answer, points or calm)
+    points = points or _assurances(now)
+    return Verdict('Is the cloud protected?', tone, answer, points)
+
+
+def _assurances(now: Situation) -> list[Point]:
+    last = _heard(now)[0]
+    when = relative(last['received_at'], now.now)
+    texts = (
+        "Doctor's services work, and no delivery is behind.",
+        'Every host can be fenced, and nothing is held.',
+        f'The last report came {when}, from {last["sender"]}.',
+    )
+    return [Point(Tone.OK, text) for text in texts]
+
+
+def _heard(now: Situation) -> list[Json]:
+    return [
+        report
+        for report in now.reports.items
+        if report['outcome'] in _UNDERSTOOD and report['type'] != _DRILL
+    ]
+
+
+def _unwatched(now: Situation) -> Iterator[Point]:
+    """Doctor finds no failure by itself; a monitor has to say so."""
+    if now.reports.error:
+        yield from _gaps(reports=now.reports)
+    elif not _heard(now):
+        text = 'No monitor has been heard, so perhaps none watches the hosts.'
+        yield Point(Tone.UNKNOWN, text)
+    for point in _lost_reports(now):
+        yield point._replace(tone=Tone.WARN)
 
 
 def _gaps(**listings: Listing) -> Iterator[Point]:
@@ -131,23 +171,32 @@ def _blindness(now: Situation) -> Iterator[Point]:
         yield Point(Tone.UNKNOWN, 'Doctor knows of no compute host.')
     if now.reports.error:
         yield from _gaps(reports=now.reports)
+    yield from _lost_reports(now)
+
+
+def _lost_reports(now: Situation) -> Iterator[Point]:
     if lost := [
         report['detail']
         for report in now.reports.items
         if report['outcome'] not in _UNDERSTOOD
-        and seconds_since(report['received_at'], now.now) < _HOUR
+        and seconds_since(report['received_at'], now.now) < HOUR
     ]:
         reports = count(len(lost), 'report')
         text = f'{reports} of the last hour came to nothing: {lost[0]}'
         yield Point(Tone.UNKNOWN, text)
 
 
-def _faults(now: Situation) -> Iterator[Point]:
+def _open_faults(now: Situation) -> list[Json]:
+    """With those that are part of a domain's."""
     members = [host for each in now.details.items for host in each['hosts']]
+    faults = {f['id']: f for f in now.faults.items + members}.values()
+    return [fault for fault in faults if fault['closed_at'] is None]
+
+
+def _faults(now: Situation) -> Iterator[Point]:
     kinds = collections.defaultdict(list)
-    for fault in {f['id']: f for f in now.faults.items + members}.values():
-        if fault['closed_at'] is None:
-            kinds[_kind(fault)].append(fault['domain'] or fault['subject'])
+    for fault in _open_faults(now):
+        kinds[_kind(fault)].append(fault['domain'] or fault['subject'])
     for kind in sorted(kinds, key=lambda kind: -list(Tone).index(kind[0])):
         tone, noun, how = kind
         names = sorted(kinds[kind], key=natural)
@@ -166,6 +215,19 @@ def _kind(fault: Json) -> tuple[Tone, str, str]:
     return Tone.WARN, 'warning', 'open'
 
 
+def _left_behind(now: Situation) -> Iterator[Point]:
+    ended = now.aftermaths.items
+    if names := {
+        s['server_id']: s['name'] for f in ended for s in f['servers']
+    }:
+        servers = count(len(names), 'server')
+        text = f'{servers} left in error: {some(sorted(names.values()))}.'
+        yield Point(Tone.BAD, text, '#needs')
+    if hosts := {host for fault in ended for host in fault['quarantined']}:
+        which = some(sorted(hosts, key=natural))
+        yield Point(Tone.WARN, f'Quarantined in the last day: {which}.')
+
+
 def _stuck_work(now: Situation) -> Iterator[Point]:
     if stuck := sum(block['state'] != 'waiting' for block in now.blocks.items):
         text = f'{count(stuck, "block")} overdue or failed.'
@@ -174,9 +236,19 @@ def _stuck_work(now: Situation) -> Iterator[Point]:
         window['host']
         for session in now.sessions.items
         for window in session['under_way']
-        if window['overdue'] or window['problem']
+        if window['overdue']
+        or window['problem']
+        or window['work'] == 'command_failed'
     ]:
         text = f'Maintenance is late or hindered on {some(late)}.'
+        yield Point(Tone.WARN, text, 'maintenance')
+    if failed := sum(session['failed'] for session in now.sessions.items):
+        text = f'Maintenance has failed on {count(failed, "host")}.'
+        yield Point(Tone.WARN, text, 'maintenance')
+    if failed := len(now.failed_sessions.items):
+        text = (
+            f'{count(failed, "maintenance session")} failed in the last day.'
+        )
         yield Point(Tone.WARN, text, 'maintenance')
 
 
@@ -207,7 +279,7 @@ def _harm(
     who = [names.get(each.project_id, each.project_id) for each in impacts]
     yield Point(Tone.BAD, some(who), '#projects')
     yield Point(Tone.BAD, f'{" and ".join(harm)}.')
-    yield from _evacuations(now)
+    yield from _failed_recoveries(now)
     states = sum(
         (each.deliveries for each in impacts), collections.Counter[str]()
     )
@@ -215,16 +287,21 @@ def _harm(
         if states[state]:
             deliveries = count(states[state], 'delivery', 'deliveries')
             yield Point(tone, f'{deliveries} {state}.')
-    if untold := sum(not each.deliveries for each in impacts):
+    # The deliveries of a fault that has ended are not counted.
+    still_hit = impact.by_project(now.details.items, [])
+    if untold := sum(not each.deliveries for each in still_hit):
         text = f'No alarm has fired for {count(untold, "project")}.'
         yield Point(Tone.WARN, text)
-    elif states.keys() == {'delivered'}:
+    elif states.keys() == {'delivered'} and still_hit == impacts:
         yield Point(Tone.OK, 'Alarms have reached each of them.')
 
 
-def _evacuations(now: Situation) -> Iterator[Point]:
+def _failed_recoveries(now: Situation) -> Iterator[Point]:
     if servers := impact.not_evacuated(now.details.items):
         text = f'{count(len(servers), "evacuation")} failed or overdue.'
+        yield Point(Tone.BAD, text, 'faults')
+    if servers := impact.not_revived(now.details.items):
+        text = f'{count(len(servers), "server")} could not be revived.'
         yield Point(Tone.BAD, text, 'faults')
 
 
@@ -295,14 +372,17 @@ def _fencing(now: Situation) -> Iterator[Point]:
     if exposed := sum(not host['protected'] for host in hosts):
         text = f'{exposed:,} of {count(len(hosts), "host")} cannot be fenced.'
         yield Point(Tone.WARN, text, 'hosts?show=unprotected')
-    faults = now.faults.items
+    faults = _open_faults(now)
+    if loose := [f['host'] for f in faults if f['state'] == 'awaiting_fence']:
+        text = f'Down, and not yet fenced: {some(sorted(loose, key=natural))}.'
+        yield Point(Tone.WARN, text, 'faults')
     if blind := [f['subject'] for f in faults if f['scope'] == 'monitor']:
         text = f'A monitor is in trouble: {some(blind)}.'
         yield Point(Tone.WARN, text, 'faults')
     if hindered := [f['subject'] for f in faults if f['problem']]:
         text = f'A problem hinders the work on {some(hindered)}.'
         yield Point(Tone.WARN, text, 'faults')
-    for point in _evacuations(now):
+    for point in _failed_recoveries(now):
         yield point._replace(tone=Tone.WARN)
 
 
@@ -310,7 +390,7 @@ def lately_failed(now: Situation) -> list[Json]:
     return [
         delivery
         for delivery in now.failed.items
-        if seconds_since(delivery['finished_at'], now.now) < _DAY
+        if seconds_since(delivery['finished_at'], now.now) < DAY
     ]
 
 

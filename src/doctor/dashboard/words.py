@@ -29,7 +29,8 @@ _STATES = {
     Tone.BAD: 'open awaiting_fence fenced down stalled failed error reset',
 }
 _TONES = {s: tone for tone, states in _STATES.items() for s in states.split()}
-_UNITS = ('d', 86400), ('h', 3600), ('min', 60)
+HOUR, DAY = 3600, 24 * 3600
+_UNITS = ('d', DAY), ('h', HOUR), ('min', 60)
 _NAMED = 3
 _DIGITS = re.compile('[0-9]+')
 

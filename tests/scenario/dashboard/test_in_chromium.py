@@ -68,6 +68,8 @@ def test_a_failure_appears_by_itself_and_its_command_settles_it(idle, visitor):
     expect(projects.filter(has_text='tenant-a')).to_contain_text('2 delivered')
     expect(projects.filter(has_text='tenant-b')).to_contain_text('none fired')
     expect(page.locator('#needs')).to_contain_text('is really powered off')
+    expect(page.locator('#faults code')).to_have_text('doctor fault confirm')
+    expect(page.locator('#fleet')).to_contain_text('1 awaiting fence, 2 ok')
 
     paste(world, visitor.command('doctor fault confirm'))
     world.wait_until_marked('compute1')
@@ -109,6 +111,8 @@ def test_it_says_when_it_is_blind_or_out_of_date(idle, visitor):
     world = start_with_bmcs(idle)
     page = log_in(visitor, world)
     stale = page.locator('#stale')
+    expect(visitor.verdict('protected')).to_contain_text('No monitor has been')
+    world.report('compute1', 'up')
     answer(visitor, 'protected').to_have_text('Yes')
 
     world.doctor.stop('inspector')

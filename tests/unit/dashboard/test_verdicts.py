@@ -5,9 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from doctor.dashboard import verdicts
+from doctor.dashboard import situation, verdicts
 from doctor.dashboard.reading import Listing, ReadError
 from doctor.dashboard.situation import Situation
+from doctor.monitor.drills import records
+from doctor.monitor.verdicts import Outcome
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 SERVICES = 'api', 'inspector', 'monitor', 'notifier'
@@ -38,6 +40,7 @@ def host(**changes):
 def server(id='s1', step='reset', stage=None, project_id='blue'):
     return {
         'server_id': id,
+        'name': id,
         'project_id': project_id,
         'step': step,
         'evacuation': stage and {'stage': stage},
@@ -65,13 +68,30 @@ def fault(**changes):
     return {'faults': [own], 'details': [own] * (own['response'] == 'fail')}
 
 
-def report(outcome, at):
-    return {'outcome': outcome, 'received_at': at, 'detail': 'no host c9'}
+def report(outcome, at, type='compute.host.down'):
+    own = {'type': type, 'sender': 'zabbix', 'detail': 'no host c9'}
+    return own | {'outcome': outcome, 'received_at': at}
+
+
+def aftermath(**changes):
+    return {'aftermaths': [{'servers': [], 'quarantined': []} | changes]}
+
+
+def session(failed=0, work='manual'):
+    window = {'host': 'c1', 'overdue': False, 'problem': None, 'work': work}
+    return {
+        'sessions': [{'failed': failed, 'under_way': [window]}],
+        'services': services(maintenance='up'),
+    }
+
+
+HEARD = report('accepted', ago(days=3))
 
 
 def judge(**changes):
     lists = {field.name: [] for field in dataclasses.fields(Situation)}
     lists |= {'services': services(), 'actions': actions(), 'hosts': [host()]}
+    lists['reports'] = [HEARD]
     lists = {
         name: value if isinstance(value, Listing) else Listing(value)
         for name, value in (lists | changes).items()
@@ -127,10 +147,28 @@ BLIND = 'Not known', 'Not known'
         ({'failed': [delivery('failed')]}, PARTLY),
         ({'failed': [delivery('failed', finished_at=ago(days=2))]}, CALM),
         (
-            {'reports': [report('unknown_host', ago(minutes=5))]},
-            (*BLIND, 'Yes'),
+            {'reports': [report('unknown_host', ago(minutes=5)), HEARD]},
+            (*BLIND, 'Partly'),
         ),
-        ({'reports': [report('unknown_host', ago(hours=2))]}, CALM),
+        ({'reports': [report('unknown_host', ago(hours=2)), HEARD]}, CALM),
+        ({'reports': []}, UNSURE),
+        (
+            {'reports': [report('no_fault', ago(hours=2), records.TYPE)]},
+            UNSURE,
+        ),
+        (session(), CALM),
+        (session(failed=1), ('Yes', 'Nobody', 'Yes')),
+        (session(work='command_failed'), ('Yes', 'Nobody', 'Yes')),
+        ({'failed_sessions': [{}]}, ('Yes', 'Nobody', 'Yes')),
+        (aftermath(), CALM),
+        (aftermath(servers=[server()]), ('Yes', '1 project', 'Yes')),
+        (aftermath(quarantined=['c1']), ('Yes', 'Nobody', 'Yes')),
+        ({'aftermaths': Listing(truncated=True)}, (*BLIND, 'Yes')),
+        (fault(state='awaiting_fence'), ('Yes', 'Not known', 'Partly')),
+        (
+            fault(state='restoring', servers=[server(step='failed')]),
+            ('Yes', '1 project', 'Partly'),
+        ),
         ({'reports': [report('no_fault', ago(minutes=5))]}, CALM),
         ({'faults': Listing(truncated=True)}, (*BLIND, 'Not known')),
         ({'hosts': Listing([host()], truncated=True)}, (*BLIND, 'Not known')),
@@ -193,6 +231,18 @@ def test_owners_count_as_told_only_once_all_has_arrived(states, text):
     _, affected, _ = judge(**fault(servers=[server()], deliveries=deliveries))
 
     assert said(affected) == f'Blue Ltd 1 server down. {text}'
+
+
+def test_each_outcome_that_opens_no_fault_is_searched_for():
+    assert {*situation.LOST, 'accepted', 'no_fault'} == set(Outcome)
+
+
+def test_a_problem_of_a_domains_host_counts():
+    hosts = fault(id='member', problem='Nova is down')['faults']
+
+    *_, protected = judge(**fault(scope='domain', state='open', hosts=hosts))
+
+    assert said(protected) == 'A problem hinders the work on c1.'
 
 
 def test_a_domains_hosts_are_counted_and_its_ended_ones_are_not():

@@ -1,0 +1,151 @@
+"""What the overview must not miss, and commands that it must not offer."""
+
+import html
+import re
+
+import pytest
+import requests
+
+from tests.support import servers
+from tests.support.maintenance import Run
+from tests.support.recovery import (
+    crash,
+    start_fencing,
+    wait_for_step,
+)
+from tests.support.simulated_bmcs import start_with_bmcs
+from tests.support.waiting import wait_until
+from tests.support.world import event
+
+FORM = {'user': 'admin', 'password': 'simulator', 'project': 'admin'}
+
+
+class Reader:
+    def __init__(self, world):
+        self._ui = f'{world.doctor.api}/ui/'
+        self._session = requests.Session()
+        self._session.post(f'{self._ui}login', FORM, allow_redirects=False)
+
+    def page(self, path=''):
+        response = self._session.get(self._ui + path)
+        assert response.status_code == 200, response.text
+        return response.text
+
+    def wait_for(self, text):
+        def shown():
+            page = self.page()
+            return text in html.unescape(page) and page
+
+        return wait_until(shown, text)
+
+    def wait_for_answers(self, *wanted):
+        def answers():
+            found = re.findall('class="answer">(.+?)<', self.page())
+            return tuple(found[: len(wanted)])
+
+        wait_until(lambda: answers() == wanted, f'the answers {wanted}')
+
+
+def commands(page):
+    return re.findall('class="command">(.+?)<', page)
+
+
+@pytest.mark.parametrize('database', servers.DATABASES)
+def test_a_server_that_was_not_revived_outlasts_its_fault(
+    make_world, database
+):
+    def refuse_reboots(method, path, body, proceed):
+        return 409 if 'reboot' in (body or ()) else proceed()
+
+    world = start_with_bmcs(make_world(database, servers_per_host=1))
+    world.sim.intercept_nova(refuse_reboots)
+    world.subscribe('tenant-a')
+    world.operator.create_domain('rack1', 'rack', ['compute1'])
+    (id,) = world.ids('compute1')
+    world.fail('compute1')
+    fault = world.wait_until_marked('compute1')['id']
+    world.mend('compute1')
+    world.wait_for_fault('compute1', 'cleared')
+    run = Run(world, 'compute2', reply_timeout=600)
+    reader = Reader(world)
+
+    page = reader.wait_for('1 server left in error')
+
+    assert f'doctor fault show {fault}' in commands(page)
+    reader.wait_for_answers('Yes', '1 project')
+    for path in (
+        *('', 'hosts', 'hosts/compute1', 'faults', f'faults/{fault}'),
+        *('maintenance', f'maintenance/{run.id}', 'provisioning'),
+    ):
+        assert 'Cannot read' not in reader.page(path)
+
+    world.cloud.set_state(id, 'active')
+    reader.wait_for_answers('No', 'Nobody')
+
+
+def test_a_failed_session_stays_on_the_overview(idle):
+    for host in 'compute2', 'compute3':
+        idle.cloud.set_capacity(host, servers=0)
+    idle.doctor.start()
+
+    Run(idle, 'compute1', reply_timeout=1).wait_for_session('FAILED')
+
+    Reader(idle).wait_for('1 maintenance session failed')
+
+
+def test_chatter_does_not_hide_a_report_that_came_to_nothing(world):
+    world.post(event('nowhere'))
+    for _ in range(5):
+        world.post([event('compute1', 'up')] * 50).raise_for_status()
+
+    Reader(world).wait_for('1 report of the last hour came to nothing')
+
+
+def test_a_host_with_a_heartbeat_is_not_to_be_confirmed(idle):
+    world = start_fencing(idle)
+    world.report('compute1')
+    world.wait_for_fault('compute1', reason='it has shown life')
+
+    page = Reader(world).wait_for('but has shown life')
+
+    fault = world.fault('compute1')['id']
+    assert commands(page) == [f'doctor fault show {fault}']
+
+
+def test_a_host_that_is_starting_is_not_to_be_confirmed(idle):
+    world = start_fencing(idle)
+    crash(world, 'compute1')
+    fault = world.wait_until_marked('compute1')['id']
+    world.cloud.hold_boot('compute1')
+    reader = Reader(world)
+
+    world.call('admin', 'POST', '/v1/hosts/compute1/power-on', json={})
+    at_once = reader.page()
+    wait_for_step(world, 'compute1', 'powered_on')
+
+    assert world.fault('compute1')['state'] == 'awaiting_fence'
+    for page in at_once, reader.page(), reader.page(f'faults/{fault}'):
+        assert f'doctor fault confirm {fault}' not in commands(page)
+
+
+def test_a_domain_is_not_confirmed_whole_once_a_host_is_back(idle):
+    world = idle
+    world.doctor.configure(inspector={'quiet_period': 600})
+    world.doctor.start()
+    hosts = ['compute1', 'compute2']
+    world.operator.create_domain('rack1', 'rack', hosts)
+    for host in hosts:
+        world.cloud.set_power(host, on=False)
+    world.say('domain.down', domain='rack1')
+    for host in hosts:
+        world.wait_for_fault(host, 'awaiting_fence')
+
+    dead, living = (world.fault(host) for host in hosts)
+    world.operator.confirm(living['id'], 'its PDU is off')
+    world.wait_until_marked('compute2')
+
+    world.cloud.set_power('compute2', on=True)
+    wait_until(lambda: world.fault('compute2')['state'] != 'fenced')
+
+    offered = [c for c in commands(Reader(world).page()) if 'confirm' in c]
+    assert offered == [f'doctor fault confirm {dead["id"]}']
