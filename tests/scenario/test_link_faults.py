@@ -403,3 +403,13 @@ def test_a_port_that_cannot_be_one_does_not_jam_the_bus(make_world, caplog):
     links.report(None, ports=['İ' * 64])  # longer in lower case
 
     links.wait_for_note('each of its ports is deleted')
+
+
+def test_a_network_without_ports_is_said_to_have_none(links):
+    links.start()
+
+    links.report('compute1', physnet='physnet9')
+
+    fault = links.wait_for_note('no port bound on physnet9')
+    assert 'no port bound on physnet9' in fault['reason']
+    assert (fault['severity'], fault['ports']) == ('critical', [])

@@ -20,7 +20,8 @@ _STEPS = {
 }
 # In OPNFV's, Alertmanager's and collectd's, Masakari's and Redfish's reports.
 _TIME_FIELDS = 'time', 'startsAt', 'generated_time', 'EventTimestamp'
-_FAILURES = 'compute.instance.update', 'port.update.end', '.opened'
+_FAILURES = 'compute.instance.update', '.opened'
+_PORT_FAILURE = 'port.update.end'
 
 
 def of_fault(
@@ -60,7 +61,9 @@ def alarms_of(fault: Json) -> list[Json]:
         deliveries = fault['deliveries']
         return [d for d in deliveries if d['event_type'].endswith(endings)]
 
-    return having(*_FAILURES) or having('.suspected')
+    # A dead host's ports wait for its fence, which is no delay of the alarm.
+    of_ports = [] if fault['servers'] else [_PORT_FAILURE]
+    return having(*_FAILURES, *of_ports) or having('.suspected')
 
 
 def marks_of(fault: Json) -> Iterator[Mark]:

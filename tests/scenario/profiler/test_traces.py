@@ -8,6 +8,7 @@ import pytest
 
 from doctor import profiler
 from doctor.profiler import Mark, Point
+from tests.support.links import PORT_DOWN
 from tests.support.profiles import (
     checkpoint,
     document,
@@ -53,6 +54,18 @@ def test_the_alarm_and_the_work_on_nova_are_kept_apart(world):
     }
     assert (profile['alarms']['count'], profile['skews']) == (2, [])
     assert profile['alarms']['complete']
+
+
+def test_the_wait_of_ports_for_a_fence_is_no_delay_of_the_alarm(world):
+    world.subscribe('tenant-a')
+    world.subscribe('tenant-a', path='/ports', event_rule=PORT_DOWN)
+    world.fail('compute1', fenced=False)
+    world.wait_for_deliveries('compute1')
+    world.operator.confirm(world.fault('compute1')['id'])
+    world.receiver.wait_for(2, '/ports')
+    world.wait_for_deliveries('compute1')
+
+    assert profile_of(world)['alarms']['count'] == 2
 
 
 def test_a_receiver_can_add_when_the_alarm_arrived(world):

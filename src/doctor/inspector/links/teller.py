@@ -137,11 +137,14 @@ def _explained(fault: Fault, reach: Reach) -> Fault:
     if fault.state is not State.OPEN or reach.caveat is None:
         return fault
     reason = REASONS[State.OPEN]
+    detail = reach.caveat or 'it now cuts off all that the link carries'
     if reach.is_only_a_warning:
         reason = f'only a warning: {reach.caveat}'
     elif reach.caveat:
         reason += f'; {reach.caveat}'
+    elif fault.subject.physnet and not reach.ports:
+        detail = f'the host has no port bound on {fault.subject.physnet}'
+        reason += f'; {detail}'
     if reason == fault.reason:
         return fault
-    detail = reach.caveat or 'it now cuts off all that the link carries'
     return replace(fault, reason=reason).noting(clock.now(), 'link', detail)
