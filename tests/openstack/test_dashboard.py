@@ -1,11 +1,14 @@
 """The web page in Chromium, logged in at real Keystone."""
 
+import pytest
 import requests
 
 from tests.contract.clouds import LabCloud
 from tests.lab.labtool import servers
 from tests.support.browser import Visitor, chromium
 from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.openstack
 
 
 def test_an_operator_sees_who_is_affected_and_a_tenant_does_not(lab):

@@ -213,6 +213,14 @@ class Done(inputs.Input):
         [], description='needless while only one is in maintenance'
     )
 
+    @pydantic.field_validator('hosts', mode='before')
+    @classmethod
+    def _is_not_blank(cls, hosts: object) -> object:
+        """An unset variable must not stand for whichever host is ready."""
+        if hosts != [] and _listed(hosts) == []:
+            raise ValueError('names no host')
+        return hosts
+
 
 class Cancel(inputs.Input):
     reason: inputs.Prose = ''

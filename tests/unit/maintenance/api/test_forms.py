@@ -5,7 +5,7 @@ import pytest
 
 from doctor.core.http.errors import BadRequestError
 from doctor.core.http.inputs import parse
-from doctor.maintenance.api.forms import NewSession, Reply
+from doctor.maintenance.api.forms import Done, NewSession, Reply
 
 AT = (datetime.now(UTC) + timedelta(days=30)).replace(
     day=3, hour=7, minute=5, second=0, microsecond=0
@@ -108,3 +108,10 @@ def test_a_reply_that_could_be_misread_is_refused(body):
 )
 def test_a_plain_reply_is_taken_at_its_word(body, refuses):
     assert parse(Reply, body).refuses is refuses
+
+
+@pytest.mark.parametrize('hosts', ['', [''], [' ', ',']])
+def test_a_blank_host_is_not_taken_for_the_one_that_is_ready(hosts):
+    with pytest.raises(BadRequestError, match='names no host'):
+        parse(Done, {'hosts': hosts})
+    assert parse(Done, {'hosts': []}).hosts == []
