@@ -15,5 +15,5 @@ class RefusedError(CloudError):
         self.status = status
 
 
-class UnavailableError(CloudError):
+class NoAnswerError(CloudError):
     """No clear answer came. A write may or may not have happened."""

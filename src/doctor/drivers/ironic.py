@@ -11,7 +11,7 @@ from keystoneauth1.session import Session
 from oslo_config import cfg
 from requests import Response
 
-from doctor.drivers.errors import RefusedError, UnavailableError
+from doctor.drivers.errors import NoAnswerError, RefusedError
 from doctor.drivers.session import calling, endpoint_arguments, http_failure
 
 # The first that shows whether a node is retired.
@@ -107,7 +107,7 @@ class Ironic:
     def _call(self, method: str, path: str, **arguments: Any) -> Response:
         with calling('Ironic'):
             if not (endpoint := self._adapter.get_endpoint()):
-                raise UnavailableError('the catalog has no Ironic')
+                raise NoAnswerError('the catalog has no Ironic')
             root = endpoint.rstrip('/').removesuffix('/v1')
             url = f'{root}/v1/nodes{path}'
             reply = self._adapter.request(url, method, **arguments)

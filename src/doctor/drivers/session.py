@@ -13,7 +13,7 @@ from oslo_config import cfg, types
 from requests.adapters import DEFAULT_POOLSIZE, HTTPAdapter
 
 from doctor.core import liveness
-from doctor.drivers.errors import CloudError, RefusedError, UnavailableError
+from doctor.drivers.errors import CloudError, NoAnswerError, RefusedError
 
 CREDENTIALS = 'service_credentials'
 SERVICES = ('keystone', 'nova', 'neutron', 'placement', 'ironic')
@@ -138,7 +138,7 @@ def http_failure(service: str, status: int, detail: object) -> CloudError:
     message = f'{service} answered {status}: {_one_line(detail)}'
     if HTTPStatus.BAD_REQUEST <= status < HTTPStatus.INTERNAL_SERVER_ERROR:
         return RefusedError(message, status)
-    return UnavailableError(message)
+    return NoAnswerError(message)
 
 
 @contextmanager
@@ -159,11 +159,11 @@ def calling(service: str) -> Iterator[None]:
             HTTPStatus.UNAUTHORIZED.value,
         ) from error
     except exceptions.ClientException as error:
-        raise UnavailableError(
+        raise NoAnswerError(
             f'{service} is out of reach: {_one_line(error)}'
         ) from error
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise UnavailableError(
+        raise NoAnswerError(
             f'{service} sent a reply that cannot be read: '
             f'{type(error).__name__}: {_one_line(error)}'
         ) from error

@@ -1,8 +1,8 @@
-from doctor.core.http.auth import ADMIN, rule
+from doctor.core.http.auth import ADMIN, ADMIN_OR_SERVICE, rule
 
 REPORT = rule(
     'doctor:reports:create',
-    f'{ADMIN} or role:service',
+    ADMIN_OR_SERVICE,
     'Report a fault with a Keystone token, in any format.',
     'POST /v1/events',
     'POST /instance-ha/v1/notifications',

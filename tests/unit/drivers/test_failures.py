@@ -6,7 +6,7 @@ import threading
 import pytest
 from werkzeug import Request, Response
 
-from doctor.drivers.errors import RefusedError, UnavailableError
+from doctor.drivers.errors import NoAnswerError, RefusedError
 from doctor.drivers.neutron import Neutron
 from doctor.drivers.nova import Nova
 from doctor.drivers.placement import Placement
@@ -81,7 +81,7 @@ def write(request, simulator):
 def test_an_unclear_answer_is_unavailable(write, broken, status, body):
     broken.answer = Response(body, status)
 
-    with pytest.raises(UnavailableError):
+    with pytest.raises(NoAnswerError):
         write(broken.url)
 
     assert broken.calls == 1
@@ -101,7 +101,7 @@ def test_a_refusal_is_one_short_line(write, broken, status):
 
 
 def test_silence_is_unavailable(write, broken):
-    with pytest.raises(UnavailableError, match=f'{broken.url}.* timed out'):
+    with pytest.raises(NoAnswerError, match=f'{broken.url}.* timed out'):
         write(broken.url, timeout=1)
 
     assert broken.calls == 1
@@ -112,14 +112,14 @@ def test_a_refused_connection_is_unavailable(write):
         not_listening.bind(('127.0.0.1', 0))
         url = 'http://{}:{}'.format(*not_listening.getsockname())
 
-        with pytest.raises(UnavailableError, match='out of reach'):
+        with pytest.raises(NoAnswerError, match='out of reach'):
             write(url)
 
 
 def test_keystone_in_trouble_is_unavailable(write, broken):
     broken.answer = Response(status=503)
 
-    with pytest.raises(UnavailableError, match='Keystone answered 503'):
+    with pytest.raises(NoAnswerError, match='Keystone answered 503'):
         write(broken.url, auth_url=broken.url)
 
 

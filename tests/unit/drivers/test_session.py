@@ -5,7 +5,7 @@ import pytest
 from oslo_config import cfg
 
 from doctor.drivers import session
-from doctor.drivers.errors import UnavailableError
+from doctor.drivers.errors import NoAnswerError
 from doctor.drivers.nova import Nova
 from tests.contract.clouds import connect
 
@@ -76,7 +76,7 @@ def test_a_region_that_is_not_in_the_catalog_is_named(simulator):
     credentials = simulator.credentials('doctor')
     nova = connect(Nova, credentials, nova={'region_name': 'Atlantis'})
 
-    with pytest.raises(UnavailableError, match='Atlantis'):
+    with pytest.raises(NoAnswerError, match='Atlantis'):
         nova.list_hosts()
 
 

@@ -23,6 +23,7 @@ from doctor.core.http.errors import (
 
 SECTION = 'keystone_authtoken'
 ADMIN = 'role:admin'
+ADMIN_OR_SERVICE = f'{ADMIN} or role:service'
 PROJECT_MEMBER = f'{ADMIN} or (role:member and project_id:%(project_id)s)'
 PROJECT_READER = f'{ADMIN} or (role:reader and project_id:%(project_id)s)'
 

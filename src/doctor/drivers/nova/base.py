@@ -11,7 +11,7 @@ from keystoneauth1.session import Session
 from novaclient import client, exceptions
 from oslo_config import cfg
 
-from doctor.drivers.errors import RefusedError, UnavailableError
+from doctor.drivers.errors import NoAnswerError, RefusedError
 from doctor.drivers.session import (
     call_lifetime,
     calling,
@@ -83,7 +83,7 @@ class NovaApi:
         if body is None:
             return None
         if _is_down_cell_stub(body['server']):
-            raise UnavailableError(f'The cell of server {server_id} is down')
+            raise NoAnswerError(f'The cell of server {server_id} is down')
         return _parse_server(body['server']), body['server']
 
 

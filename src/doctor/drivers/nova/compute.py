@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from doctor.drivers.errors import UnavailableError
+from doctor.drivers.errors import NoAnswerError
 from doctor.drivers.nova.base import Json, NovaApi, calling_nova, parse_time
 from doctor.inventory.model import Host, Server
 
@@ -68,7 +68,7 @@ class Nova(NovaApi):
                 if service['host'] != host:
                     continue
                 if 'id' not in service:
-                    raise UnavailableError(f'The cell of {host} is down')
+                    raise NoAnswerError(f'The cell of {host} is down')
                 return _parse_service(service)
         return None
 

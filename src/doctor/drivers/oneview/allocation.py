@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from doctor.drivers.oneview.appliance import Appliance
 from doctor.drivers.oneview.claim import Claim
 from doctor.drivers.oneview.errors import (
+    NoAnswerError,
     NotFoundError,
     OneViewError,
     RefusedError,
     TakenError,
     TaskError,
-    UnavailableError,
 )
 from doctor.drivers.oneview.model import Server, same
 from doctor.drivers.oneview.ownership import Holding, Owner, holding_of
@@ -109,7 +109,7 @@ def _apply(
     failure = OneViewError('OneView has not applied the profile')
     try:
         oneview.apply(draft)
-    except UnavailableError as error:
+    except NoAnswerError as error:
         failure = error  # it may have arrived, so it is looked for, not resent
     except (RefusedError, TaskError) as error:
         failure = error

@@ -7,10 +7,10 @@ from http import HTTPStatus
 
 from doctor.drivers.oneview.connection import Connection, Json, reading
 from doctor.drivers.oneview.errors import (
+    NoAnswerError,
     NotFoundError,
     OneViewError,
     TaskError,
-    UnavailableError,
 )
 from doctor.drivers.oneview.model import Profile, Server, Template
 from doctor.drivers.oneview.options import Settings
@@ -124,7 +124,7 @@ class Appliance:
         while True:
             try:
                 obstacle = find_obstacle()
-            except UnavailableError as error:  # a task outlives an outage
+            except NoAnswerError as error:  # a task outlives an outage
                 obstacle = str(error)
             if obstacle is None:
                 return

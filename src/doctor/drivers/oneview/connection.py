@@ -10,9 +10,9 @@ from typing import Any
 import requests
 
 from doctor.drivers.oneview.errors import (
+    NoAnswerError,
     NotFoundError,
     RefusedError,
-    UnavailableError,
 )
 from doctor.drivers.oneview.options import Settings
 
@@ -72,11 +72,11 @@ class Connection:
         problem = f'OneView answered {reply.status_code} to {detail}'
         if reply.status_code == HTTPStatus.NOT_FOUND:
             raise NotFoundError(problem)
-        raise (RefusedError if _is_no(reply) else UnavailableError)(problem)
+        raise (RefusedError if _is_no(reply) else NoAnswerError)(problem)
 
     def log_out(self) -> None:
         """An appliance has only so many sessions, and keeps each for a day."""
-        with self._logging_in, contextlib.suppress(UnavailableError):
+        with self._logging_in, contextlib.suppress(NoAnswerError):
             session, self._session = self._session, None
             if session:
                 self._send('DELETE', _LOGIN, None, session)
@@ -112,7 +112,7 @@ class Connection:
                 return str(reply.json()['sessionID'])
         # Never NotFoundError, which would read as "no such server". And not
         # the message, which may quote the request in any spelling.
-        raise (RefusedError if _is_no(reply) else UnavailableError)(
+        raise (RefusedError if _is_no(reply) else NoAnswerError)(
             f'OneView answered {reply.status_code} to the login of '
             f'{settings.username}: {self._complaint(reply, "errorCode")}'
         )
@@ -136,7 +136,7 @@ class Connection:
             )
         except OSError as error:
             cause = getattr(next(iter(error.args), None), 'reason', error)
-            raise UnavailableError(
+            raise NoAnswerError(
                 f'OneView is out of reach: {self.quote(cause)}'
             ) from None
 
@@ -154,7 +154,7 @@ def reading() -> Iterator[None]:
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise UnavailableError(
+        raise NoAnswerError(
             f'OneView sent a reply that cannot be read: {type(error).__name__}'
         ) from None
 

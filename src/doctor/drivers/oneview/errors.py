@@ -13,7 +13,7 @@ class NotFoundError(RefusedError):
     """It has no such resource."""
 
 
-class UnavailableError(OneViewError):
+class NoAnswerError(OneViewError):
     """No clear answer came. A write may or may not have happened."""
 
 

@@ -1,10 +1,8 @@
-from doctor.core.http.auth import ADMIN, rule
-
-_ADMIN_OR_SERVICE = f'{ADMIN} or role:service'
+from doctor.core.http.auth import ADMIN_OR_SERVICE, rule
 
 READ = rule(
     'doctor:nodes:get',
-    _ADMIN_OR_SERVICE,
+    ADMIN_OR_SERVICE,
     'See bare-metal nodes and what they wait for.',
     'GET /v1/provisioning/nodes',
     'GET /v1/provisioning/nodes/{node_id}',
@@ -12,14 +10,14 @@ READ = rule(
 )
 WAIT = rule(
     'doctor:nodes:wait',
-    _ADMIN_OR_SERVICE,
+    ADMIN_OR_SERVICE,
     'Describe a node and start its waits, as Ironic does.',
     'PUT /v1/provisioning/nodes/{node_id}',
     'PUT /v1/provisioning/nodes/{node_id}/waits/{wait_id}',
 )
 SEND_EVENTS = rule(
     'doctor:nodes:send_events',
-    _ADMIN_OR_SERVICE,
+    ADMIN_OR_SERVICE,
     'Send events about nodes with a Keystone token, as Neutron does.',
     'POST /baremetal/v1/events',
 )

@@ -20,7 +20,7 @@ def _trimmed(text: object) -> object:
     return text.strip() if isinstance(text, str) else text
 
 
-def canonical_id(text: str) -> str:
+def _lower_if_uuid(text: str) -> str:
     """A UUID in any letter case is one id. Other ids are taken as given."""
     with contextlib.suppress(ValueError):
         if str(uuid.UUID(text)) == text.lower():
@@ -42,7 +42,7 @@ ObjectType = Annotated[
     pydantic.StringConstraints(max_length=64, pattern=r'^[a-z0-9_.:-]+$'),
     inputs.ANY_CASE,
 ]
-ObjectId = Annotated[Text, pydantic.AfterValidator(canonical_id)]
+ObjectId = Annotated[Text, pydantic.AfterValidator(_lower_if_uuid)]
 Addresses = Annotated[
     list[pydantic.IPvAnyAddress], pydantic.Field(max_length=MAX_BATCH)
 ]

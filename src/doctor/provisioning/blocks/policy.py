@@ -1,10 +1,8 @@
-from doctor.core.http.auth import ADMIN, rule
-
-_ADMIN_OR_SERVICE = f'{ADMIN} or role:service'
+from doctor.core.http.auth import ADMIN_OR_SERVICE, rule
 
 READ = rule(
     'doctor:blocks:get',
-    _ADMIN_OR_SERVICE,
+    ADMIN_OR_SERVICE,
     'See the objects, blocks and agents of all projects. They name hosts.',
     'GET /v1/provisioning/objects',
     'GET /v1/provisioning/blocks',
@@ -12,14 +10,14 @@ READ = rule(
 )
 REPORT = rule(
     'doctor:blocks:report',
-    _ADMIN_OR_SERVICE,
+    ADMIN_OR_SERVICE,
     'Report that an entity is done, or has failed.',
     'POST /v1/provisioning/blocks/complete',
     'POST /v1/provisioning/blocks/fail',
 )
 MANAGE = rule(
     'doctor:blocks:manage',
-    _ADMIN_OR_SERVICE,
+    ADMIN_OR_SERVICE,
     'Add and remove blocks, delete objects, and forget agents.',
     'POST /v1/provisioning/blocks/add',
     'POST /v1/provisioning/blocks/remove',

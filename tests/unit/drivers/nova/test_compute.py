@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from doctor.drivers.errors import RefusedError, UnavailableError
+from doctor.drivers.errors import NoAnswerError, RefusedError
 from doctor.drivers.nova import Nova
 from doctor.simulator import Simulator
 from tests.contract.clouds import connect
@@ -85,7 +85,7 @@ def test_a_down_cells_host_is_listed_but_its_service_unknown(nova, tamper):
     )
 
     assert ('lost', ()) in nova.list_hosts()
-    with pytest.raises(UnavailableError, match='cell of lost is down'):
+    with pytest.raises(NoAnswerError, match='cell of lost is down'):
         nova.get_service('lost')
 
 
@@ -106,7 +106,7 @@ def test_a_down_cells_server_is_not_taken_for_gone(simulator, nova, tamper):
         f'/servers/{server.id}', lambda reply: reply.update(server=SERVER_STUB)
     )
 
-    with pytest.raises(UnavailableError, match='is down'):
+    with pytest.raises(NoAnswerError, match='is down'):
         nova.get_server(server.id)
 
 

@@ -96,7 +96,7 @@ def test_after_a_lost_answer_it_looks_and_does_not_resend(rig, arrives):
         if arrives:
             assert rig.acquire() == rig.oneview.profile_on(rig.server)
         else:
-            with pytest.raises(errors.UnavailableError):
+            with pytest.raises(errors.NoAnswerError):
                 rig.acquire()
     assert rig.oneview.writes() == [APPLY]
 

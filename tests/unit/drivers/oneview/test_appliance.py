@@ -26,7 +26,7 @@ def test_no_password_goes_to_an_appliance_that_is_not_proven(make_oneview):
     misnamed = make_oneview(certified_as='other.example')
 
     for client in (unknown.client(ca_file=None), misnamed.client()):
-        with pytest.raises(errors.UnavailableError, match='CERTIFICATE_VER'):
+        with pytest.raises(errors.NoAnswerError, match='CERTIFICATE_VER'):
             client.servers()
     assert unknown.calls == misnamed.calls == []
 
@@ -65,7 +65,7 @@ def test_a_silent_appliance_times_out(oneview):
     over = threading.Event()
     with (
         oneview.intercepting(lambda *call: over.wait(30) and 504),
-        pytest.raises(errors.UnavailableError, match='timed out'),
+        pytest.raises(errors.NoAnswerError, match='timed out'),
     ):
         oneview.client(timeout=0.1).servers()
     over.set()
@@ -85,7 +85,7 @@ def test_a_strange_reply_is_an_outage(oneview, reply):
     client.servers()
     with (
         oneview.intercepting(lambda *call: reply),
-        pytest.raises(errors.UnavailableError),
+        pytest.raises(errors.NoAnswerError),
     ):
         client.servers()
 
@@ -98,7 +98,7 @@ def test_a_post_whose_answer_is_lost_is_not_sent_again(oneview):
         return reply
 
     profile = draft(oneview)
-    with oneview.intercepting(drop), pytest.raises(errors.UnavailableError):
+    with oneview.intercepting(drop), pytest.raises(errors.NoAnswerError):
         oneview.client().apply(profile)
 
     assert oneview.writes() == [('POST', PROFILES)]

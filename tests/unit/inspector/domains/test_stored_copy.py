@@ -4,7 +4,7 @@ import pytest
 from werkzeug import Response
 
 from doctor.core.http.errors import ConflictError, NotFoundError
-from doctor.drivers.errors import UnavailableError
+from doctor.drivers.errors import NoAnswerError
 from doctor.drivers.placement import Placement
 from doctor.inspector.domains import lifecycle
 from doctor.inspector.domains.membership import Membership
@@ -117,7 +117,7 @@ def test_the_copy_outlives_placement(rack):
     rack.add()
     rack.sim.stop()
 
-    with pytest.raises(UnavailableError):
+    with pytest.raises(NoAnswerError):
         rack.refresh()
 
     assert rack.hosts() == ['compute1']

@@ -183,7 +183,7 @@ class Tenure:
                 self._mark_race(lost=True)
                 self._mark_unclean()
                 kind = TakenError
-            elif isinstance(error, errors.UnavailableError):
+            elif isinstance(error, errors.NoAnswerError):
                 kind = OutageError
             raise kind(node=self._node.uuid, problem=str(error)) from None
 
