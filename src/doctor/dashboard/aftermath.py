@@ -9,7 +9,7 @@ from doctor.dashboard import impact
 from doctor.dashboard.reading import Api, Json, Listing, ReadError
 from doctor.dashboard.words import DAY, seconds_since
 
-_MOST_LISTED = 200
+_USUALLY_LISTED, _MOST_LISTED = 200, 2000
 _MOST_AT_ONCE = 50
 _KEPT_FOR = 600  # after its last use
 
@@ -23,7 +23,10 @@ class Aftermaths:
 
     def read(self, api: Api, now: datetime) -> Listing:
         """Of the last day, each with the servers that are still in error."""
-        ended = api.listing('/v1/faults', 'faults', _MOST_LISTED, open=False)
+        for most in _USUALLY_LISTED, _MOST_LISTED:
+            ended = api.listing('/v1/faults', 'faults', most, open=False)
+            if not (is_cut := ended.ends_within(DAY, 'opened_at', now)):
+                break
         if ended.error:
             return ended
         ids = [f['id'] for f in ended.items if _may_have_left_work(f, now)]
@@ -40,7 +43,6 @@ class Aftermaths:
             items = [_unmended(api, each) for each in known.values()]
         except ReadError as error:
             return Listing(error=error)
-        is_cut = ended.ends_within(DAY, 'opened_at', now)
         return Listing(items, truncated=is_cut or new.truncated)
 
     def _recall(self, token: str) -> dict[str, Json]:

@@ -9,6 +9,7 @@ from doctor.dashboard.reading import Json
 from doctor.dashboard.words import Tone, natural, tone_of
 
 _RANKS = {Tone.BAD: 0, Tone.WARN: 1, Tone.BUSY: 2}
+_LEAST_SHARE = 0.03
 
 
 class Tile(NamedTuple):
@@ -28,8 +29,12 @@ class Group:
         return collections.Counter(tile.state for tile in self.tiles)
 
     @property
-    def shares(self) -> list[tuple[Tone, int]]:
-        return [(tone_of(state), n) for state, n in self.states.items()]
+    def shares(self) -> list[tuple[Tone, float]]:
+        """Of a bar, on which one dead host among thousands still shows."""
+        least = _LEAST_SHARE * len(self.tiles)
+        sizes = {state: max(n, least) for state, n in self.states.items()}
+        whole = sum(sizes.values())
+        return [(tone_of(state), n / whole) for state, n in sizes.items()]
 
     @property
     def exposed(self) -> int:

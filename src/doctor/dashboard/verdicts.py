@@ -159,7 +159,7 @@ def _gaps(**listings: Listing) -> Iterator[Point]:
             text = f'Cannot read the {what}: {listing.error}.'
             yield Point(Tone.UNKNOWN, text)
         elif listing.truncated:
-            text = f'Only the first {len(listing.items):,} {what} were read.'
+            text = f'There are more {what} than the page has read.'
             yield Point(Tone.UNKNOWN, text)
 
 

@@ -73,3 +73,13 @@ def test_the_search(search, show, names):
     chosen = fleet.chosen(TILES, DOMAINS, search, show)
 
     assert [tile.name for tile in chosen] == names
+
+
+def test_one_dead_host_among_thousands_shows_on_the_bar():
+    states = ['fenced'] + ['ok'] * 9999
+    tiles = [fleet.Tile('c', state, None, {}) for state in states]
+
+    shares = dict(fleet.Group(None, tiles).shares)
+
+    assert shares['bad'] > 0.02
+    assert round(sum(shares.values()), 6) == 1
