@@ -2,14 +2,16 @@
 
 import shlex
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from doctor.dashboard import impact, verdicts
 from doctor.dashboard.reading import Json
 from doctor.dashboard.situation import Situation
-from doctor.dashboard.words import count, natural, some
+from doctor.dashboard.words import count, natural, seconds_since, some
 
 _REPLAYS = 20
+_ALIVE_FOR = 60  # seconds, as Nova counts a heartbeat
 # The inspector's words, in a fault's reason and as steps of its timeline.
 _SEEMS_ALIVE = (
     'not powered off: it has shown life',
@@ -41,7 +43,7 @@ def for_overview(now: Situation) -> Iterator[Advice]:
     for actions in now.actions.items:
         yield from for_actions(actions)
     for fault in now.details.items:
-        yield from for_fault(fault)
+        yield from for_fault(fault, now.now)
     for fault in now.aftermaths.items:
         yield from _unrevived(fault, fault['servers'])
     for session in now.sessions.items:
@@ -68,10 +70,10 @@ def for_actions(actions: Json) -> Iterator[Advice]:
         )
 
 
-def for_fault(fault: Json) -> Iterator[Advice]:
+def for_fault(fault: Json, now: datetime) -> Iterator[Advice]:
     """What waits for a person, from a fault's detail."""
     hosts = fault['hosts'] or [fault]
-    yield from _fences(fault)
+    yield from _fences(fault, now)
     for host in hosts:
         if _awaits_take_back(fault, host):
             yield Advice(
@@ -96,11 +98,11 @@ def for_fault(fault: Json) -> Iterator[Advice]:
         )
 
 
-def _fences(fault: Json) -> Iterator[Advice]:
+def _fences(fault: Json, now: datetime) -> Iterator[Advice]:
     """Nobody is invited to vouch for a host that may be running."""
     hosts = [h for h in fault['hosts'] or [fault] if not h['closed_at']]
     waiting = [host for host in hosts if _awaits_proof(host)]
-    alive = [host for host in waiting if _seems_alive(fault, host)]
+    alive = [host for host in waiting if _seems_alive(fault, host, now)]
     silent = [host for host in waiting if host not in alive]
     # A domain's confirmation covers all its hosts, those that are back too.
     is_whole = all(h in silent or h['state'] == 'fenced' for h in hosts)
@@ -144,7 +146,11 @@ def _awaits_proof(host: Json) -> bool:
     return host['state'] == 'awaiting_fence' and not is_switching
 
 
-def _seems_alive(fault: Json, host: Json) -> bool:
+def _seems_alive(fault: Json, host: Json, now: datetime) -> bool:
+    if at := host['alive_at']:
+        fault_age = seconds_since(host['opened_at'], now)
+        if seconds_since(at, now) < min(fault_age, _ALIVE_FOR):
+            return True
     news = _steps(fault, host, 'fenced', *_SIGNS_OF_LIFE)
     has_stirred = bool(news) and news[-1] != 'fenced'
     return has_stirred or host['reason'].startswith(_SEEMS_ALIVE)

@@ -8,6 +8,7 @@ from http import HTTPStatus
 
 import flask
 
+from doctor.core import clock
 from doctor.dashboard import advice, chart, fleet, impact, situation, verdicts
 from doctor.dashboard.aftermath import Aftermaths
 from doctor.dashboard.paging import page_of
@@ -129,7 +130,8 @@ class Pages:
         shown = [page.items for page in lists.values()]
         holds = [] if fault['closed_at'] else api.single('/v1/actions').items
         needs = itertools.chain(
-            *map(advice.for_actions, holds), advice.for_fault(fault)
+            *map(advice.for_actions, holds),
+            advice.for_fault(fault, clock.now()),
         )
         return flask.render_template(
             'fault.html',

@@ -87,6 +87,9 @@ class FaultSummary(View):
     closed_at: datetime | None
     fenced_at: datetime | None
     fenced_by: str | None
+    alive_at: datetime | None = pydantic.Field(
+        description="the host's latest sign of life"
+    )
     reports: int
 
 

@@ -112,6 +112,15 @@ def test_a_host_with_a_heartbeat_is_not_to_be_confirmed(idle):
     assert commands(page) == [f'doctor fault show {fault}']
 
 
+def test_nor_is_one_that_has_a_heartbeat_and_no_bmc(world):
+    world.report('compute1')
+
+    page = Reader(world).wait_for('but has shown life')
+
+    fault = world.fault('compute1')['id']
+    assert commands(page) == [f'doctor fault show {fault}']
+
+
 def test_a_host_that_is_starting_is_not_to_be_confirmed(idle):
     world = start_fencing(idle)
     crash(world, 'compute1')

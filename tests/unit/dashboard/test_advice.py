@@ -1,10 +1,13 @@
 """No command is offered that would do harm."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from doctor.dashboard import advice
 
 LISTS = 'hosts', 'servers', 'deliveries', 'timeline'
+NOW = datetime(2030, 1, 1, 12, tzinfo=UTC)
 
 
 def fault(id='c1', state='awaiting_fence', steps=(), **changes):
@@ -13,6 +16,8 @@ def fault(id='c1', state='awaiting_fence', steps=(), **changes):
         **{name: [] for name in LISTS},
         'state': state,
         'reason': 'awaits a fence',
+        'opened_at': '2030-01-01T11:00:00Z',
+        'alive_at': None,
         'closed_at': None,
         'timeline': [{'step': step, 'host': None} for step in steps],
         **changes,
@@ -37,6 +42,15 @@ ANSWERS = 'not powered off: it still answers probe:ctl1'
         (fault(reason='powering it off, by the word of a, b'), []),
         (fault(reason='powering the host on'), []),
         (fault(reason=ANSWERS), ['show c1']),
+        (fault(alive_at='2030-01-01T11:59:30Z'), ['show c1']),
+        (fault(alive_at='2030-01-01T11:58:00Z'), ['confirm c1']),
+        (
+            fault(
+                alive_at='2030-01-01T11:59:30Z',
+                opened_at='2030-01-01T11:59:40Z',
+            ),
+            ['confirm c1'],
+        ),
         (fault(steps=['fenced', 'proof_void']), ['show c1']),
         (fault(state='fenced', servers=[QUEUED]), ['show c1']),
         (rack(fault('c2')), ['confirm rack']),
@@ -48,7 +62,7 @@ ANSWERS = 'not powered off: it still answers probe:ctl1'
     ],
 )
 def test_only_hosts_without_a_sign_of_life_are_vouched_for(detail, offered):
-    commands = [each.command for each in advice.for_fault(detail)]
+    commands = [each.command for each in advice.for_fault(detail, NOW)]
 
     assert commands == [f'doctor fault {words}' for words in offered]
 

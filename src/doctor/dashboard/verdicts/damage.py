@@ -1,0 +1,105 @@
+"""Is anything broken?"""
+
+import collections
+from collections.abc import Iterator
+
+from doctor.dashboard import impact
+from doctor.dashboard.reading import Json
+from doctor.dashboard.situation import Situation
+from doctor.dashboard.verdicts.points import (
+    Point,
+    Verdict,
+    blindness,
+    gaps,
+    open_faults,
+)
+from doctor.dashboard.words import (
+    Tone,
+    count,
+    natural,
+    some,
+    worst,
+)
+
+
+def broken(now: Situation) -> Verdict:
+    stuck = [*_left_behind(now), *_stuck_work(now)]
+    found = [*_faults(now), *stuck]
+    doubts = [
+        *blindness(now),
+        *gaps(
+            ended_faults=now.aftermaths,
+            sessions=now.sessions,
+            ended_sessions=now.failed_sessions,
+            blocks=now.blocks,
+            nodes=now.nodes,
+        ),
+    ]
+    tone = worst(point.tone for point in found + doubts)
+    answer = 'Yes' if found else 'Not known' if doubts else 'No'
+    if {f['state'] for f in now.faults.items} == {'suspected'} and not stuck:
+        answer = 'Perhaps'
+    hosts = count(len(now.hosts.items), 'host')
+    calm = Point(Tone.OK, f'No fault is open on {hosts}.', 'hosts')
+    return Verdict(
+        'Is anything broken?', tone, answer, found + doubts or [calm]
+    )
+
+
+def _faults(now: Situation) -> Iterator[Point]:
+    kinds = collections.defaultdict(list)
+    for fault in open_faults(now):
+        kinds[_kind(fault)].append(fault['domain'] or fault['subject'])
+    for kind in sorted(kinds, key=lambda kind: -list(Tone).index(kind[0])):
+        tone, noun, how = kind
+        names = sorted(kinds[kind], key=natural)
+        text = f'{count(len(names), noun)} {how}: {some(names)}.'
+        yield Point(tone, text, 'faults')
+
+
+def _kind(fault: Json) -> tuple[Tone, str, str]:
+    state, scope = fault['state'], fault['scope']
+    if state in impact.UNSETTLED:
+        return Tone.WARN, 'fault', state
+    if state in ('recovering', 'restoring'):
+        return Tone.WARN, scope, 'coming back'
+    if fault['response'] == 'fail':
+        return Tone.BAD, scope, 'down'
+    return Tone.WARN, 'warning', 'open'
+
+
+def _left_behind(now: Situation) -> Iterator[Point]:
+    ended = now.aftermaths.items
+    if names := {
+        s['server_id']: s['name'] for f in ended for s in f['servers']
+    }:
+        servers = count(len(names), 'server')
+        text = f'{servers} left in error: {some(sorted(names.values()))}.'
+        yield Point(Tone.BAD, text, '#needs')
+    if hosts := {host for fault in ended for host in fault['quarantined']}:
+        which = some(sorted(hosts, key=natural))
+        yield Point(Tone.WARN, f'Quarantined in the last day: {which}.')
+
+
+def _stuck_work(now: Situation) -> Iterator[Point]:
+    if stuck := sum(block['state'] != 'waiting' for block in now.blocks.items):
+        text = f'{count(stuck, "block")} overdue or failed.'
+        yield Point(Tone.WARN, text, 'provisioning')
+    if late := [
+        window['host']
+        for session in now.sessions.items
+        for window in session['under_way']
+        if window['overdue']
+        or window['problem']
+        or window['work'] == 'command_failed'
+    ]:
+        text = f'Maintenance is late or hindered on {some(late)}.'
+        yield Point(Tone.WARN, text, 'maintenance')
+    if failed := sum(session['failed'] for session in now.sessions.items):
+        text = f'Maintenance has failed on {count(failed, "host")}.'
+        yield Point(Tone.WARN, text, 'maintenance')
+    if failed := len(now.failed_sessions.items):
+        text = (
+            f'{count(failed, "maintenance session")} failed in the last day.'
+        )
+        yield Point(Tone.WARN, text, 'maintenance')
