@@ -37,6 +37,10 @@ class FaultCalls(Connection):
             '/v1/reports', 'id', limit, host=host, outcome=outcome
         )
 
+    def probes(self) -> list[Json]:
+        """Each monitor that probes, with the hosts that do not answer it."""
+        return list(self._api.call('GET', '/v1/probes')['probes'])
+
     def rehearse(self, name: str, scope: str | None = None) -> Json:
         """What the failure of a host or a domain would bring."""
         query = {'name': name, 'scope': scope}

@@ -14,6 +14,7 @@ import doctor.inspector.service
 import doctor.maintenance.api
 import doctor.maintenance.metrics
 import doctor.maintenance.service
+import doctor.monitor.probes.api
 import doctor.monitor.probes.service
 import doctor.notifier.metrics
 import doctor.notifier.service
@@ -89,6 +90,7 @@ def _api_door(runtime: Runtime) -> Door:
         *doctor.inspector.routes.routes(runtime, keystone),
         *doctor.maintenance.api.routes(runtime, keystone),
         *ReportsApi(runtime.db).routes(keystone),
+        *doctor.monitor.probes.api.routes(runtime.db, keystone),
         *BlocksApi(runtime).routes(keystone),
         *NodesApi(runtime).routes(keystone),
         *services.routes(runtime.db, keystone, SERVICES),

@@ -38,6 +38,7 @@ class Situation:
     details: Listing  # of those
     aftermaths: Listing  # of the faults that ended in the last day
     reports: Listing  # the latest, and the last hour's that came to nothing
+    probes: Listing
     failed: Listing  # deliveries, the latest
     pending: Listing
     sessions: Listing  # the open ones, in detail
@@ -95,6 +96,7 @@ def read(api: Api, host_lists: HostLists, aftermaths: Aftermaths) -> Situation:
         details=details,
         aftermaths=aftermaths.read(api, now),
         reports=_reports(api, now),
+        probes=api.single('/v1/probes', 'probes'),
         failed=deliveries('failed'),
         pending=deliveries('pending'),
         sessions=open_sessions(api),

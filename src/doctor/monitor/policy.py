@@ -17,6 +17,12 @@ VOUCH = rule(
 READ = rule(
     'doctor:reports:get', ADMIN, 'List what monitors said.', 'GET /v1/reports'
 )
+READ_PROBES = rule(
+    'doctor:probes:get',
+    ADMIN,
+    "See which hosts answer Doctor's probes.",
+    'GET /v1/probes',
+)
 DRILL = rule(
     'doctor:drills:create',
     ADMIN,
@@ -24,4 +30,4 @@ DRILL = rule(
     'POST /v1/drills',
 )
 
-RULES = [REPORT, VOUCH, READ, DRILL]
+RULES = [REPORT, VOUCH, READ, READ_PROBES, DRILL]

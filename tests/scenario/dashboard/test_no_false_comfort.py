@@ -158,3 +158,33 @@ def test_a_domain_is_not_confirmed_whole_once_a_host_is_back(idle):
 
     offered = [c for c in commands(Reader(world).page()) if 'confirm' in c]
     assert offered == [f'doctor fault confirm {dead["id"]}']
+
+
+@pytest.mark.parametrize('database', servers.DATABASES)
+def test_probes_protect_the_hosts_that_answer_while_they_run(
+    make_world, database
+):
+    def probe(*numbers):
+        pairs = ', '.join(f'compute{n}=127.0.0.1{n}' for n in numbers)
+        network = f'management tcp:9 {pairs}' if numbers else ''
+        world.doctor.configure(probes={'network': network})
+
+    world = make_world(database)
+    probe(1, 2)
+    reader = Reader(start_with_bmcs(world))
+
+    reader.wait_for('No probe hears compute3, and no monitor has been heard.')
+    (view,) = world.operator.probes()
+    assert (view['answering'], view['not_answering']) == (2, ['compute3'])
+    assert world.call('tenant-a', 'GET', '/v1/probes').status_code == 403
+
+    probe(1, 2, 3)
+    world.doctor.restart('monitor')
+    reader.wait_for('3 of 3 hosts answered the probes.')
+    reader.wait_for('Evacuation is off')
+    reader.wait_for_answers('No', 'Nobody', 'Yes')
+
+    probe()
+    world.doctor.restart('monitor')
+    reader.wait_for("Doctor's probes have stopped.")
+    reader.wait_for_answers('No', 'Nobody', 'Not known')

@@ -8,6 +8,7 @@ import pytest
 from doctor.dashboard import situation, verdicts
 from doctor.dashboard.reading import Listing, ReadError
 from doctor.dashboard.situation import Situation
+from doctor.messages import PROBE
 from doctor.monitor.drills import records
 from doctor.monitor.verdicts import Outcome
 
@@ -30,11 +31,22 @@ def services(*more, **states):
 
 def actions(**changes):
     calm = {'paused_at': None, 'braked_at': None, 'dry_run': False}
-    return [calm | {'hosts_held': []} | changes]
+    return [calm | {'hosts_held': [], 'evacuation_enabled': True} | changes]
 
 
 def host(**changes):
-    return {'name': 'c1', 'protected': True, 'server_count': 1} | changes
+    own = {'name': 'c1', 'state': 'ok', 'protected': True, 'server_count': 1}
+    return own | changes
+
+
+def probe(*not_answering, running=True):
+    return {'running': running, 'not_answering': list(not_answering)}
+
+
+def probed_only(*probes):
+    """What the probes said once is no sign that they still watch."""
+    said = report('accepted', ago(days=3)) | {'sender': f'{PROBE}ctl'}
+    return {'probes': list(probes), 'reports': [said]}
 
 
 def server(id='s1', step='reset', stage=None, project_id='blue'):
@@ -156,6 +168,21 @@ BLIND = 'Not known', 'Not known'
             {'reports': [report('no_fault', ago(hours=2), records.TYPE)]},
             UNSURE,
         ),
+        ({'reports': [], 'probes': [probe()]}, CALM),
+        (probed_only(), UNSURE),
+        (probed_only(probe(running=False)), UNSURE),
+        (probed_only(probe('c1')), PARTLY),
+        (probed_only(probe('c1'), probe()), CALM),
+        (probed_only(probe('c1'), probe(running=False)), PARTLY),
+        (probed_only(probe(), probe(running=False)), CALM),
+        (
+            probed_only(probe('c1'))
+            | fault()
+            | {'hosts': [host(state='fenced', server_count=0)]},
+            ('Yes', 'Nobody', 'Yes'),
+        ),
+        ({'probes': [probe('c1')]}, CALM),
+        ({'probes': [probe(running=False)]}, PARTLY),
         (session(), CALM),
         (session(failed=1), ('Yes', 'Nobody', 'Yes')),
         (session(work='command_failed'), ('Yes', 'Nobody', 'Yes')),
@@ -231,6 +258,25 @@ def test_owners_count_as_told_only_once_all_has_arrived(states, text):
     _, affected, _ = judge(**fault(servers=[server()], deliveries=deliveries))
 
     assert said(affected) == f'Blue Ltd 1 server down. {text}'
+
+
+@pytest.mark.parametrize('enabled', [True, False])
+def test_a_yes_says_when_nothing_would_be_evacuated(enabled):
+    *_, protected = judge(actions=actions(evacuation_enabled=enabled))
+
+    assert protected.answer == 'Yes'
+    assert ('Evacuation is off' in said(protected)) is not enabled
+
+
+def test_a_yes_says_what_watches_the_hosts():
+    hosts = [host(), host(name='c2')]
+
+    *_, protected = judge(hosts=hosts, probes=[probe('c2')])
+
+    assert said(protected).endswith(
+        '1 of 2 hosts answered the probes. '
+        'The last report came 3 d ago, from zabbix.'
+    )
 
 
 def test_each_outcome_that_opens_no_fault_is_searched_for():

@@ -1,4 +1,4 @@
-"""What monitors say: `doctor fault report` and `doctor report list`."""
+"""What monitors say and see: `fault report`, `report list`, `probe list`."""
 
 import argparse
 import os
@@ -6,9 +6,11 @@ import os
 from doctor.client import Client, ClientError
 from doctor.client.commands import arguments, finding
 from doctor.client.commands.base import Commands, Listing, Showing
+from doctor.client.commands.cells import Lines
 from doctor.client.connection import Json
 
 _TOKEN_VARIABLE = 'DOCTOR_MONITOR_TOKEN'  # noqa: S105
+_HOSTS_SHOWN = 10
 _DETAILS = {
     'cause': 'in words, for the timeline',
     'check_id': 'which of your checks saw it',
@@ -90,4 +92,26 @@ class List(Listing):
         )
 
 
-COMMANDS: Commands = {'fault report': Send, 'report list': List}
+class ListProbes(Listing):
+    """List the monitors that probe, and the hosts that they miss."""
+
+    fields = 'witness', 'running', 'seen_at', 'answering', 'not_answering'
+
+    def fetch(self, args: argparse.Namespace) -> list[Json]:
+        return [
+            probe | {'not_answering': _in_brief(probe['not_answering'])}
+            for probe in self.client.probes()
+        ]
+
+
+def _in_brief(hosts: list[str]) -> Lines:
+    rest = len(hosts[_HOSTS_SHOWN:])
+    more = [f'and {rest:,} more; -f json has all'] if rest else []
+    return Lines(hosts, hosts[:_HOSTS_SHOWN] + more)
+
+
+COMMANDS: Commands = {
+    'fault report': Send,
+    'report list': List,
+    'probe list': ListProbes,
+}

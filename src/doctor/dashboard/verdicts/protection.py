@@ -4,16 +4,15 @@ from collections.abc import Iterator
 
 from doctor.dashboard.reading import Json
 from doctor.dashboard.situation import Situation
+from doctor.dashboard.verdicts import watching
 from doctor.dashboard.verdicts.points import (
     LOSSES,
-    UNDERSTOOD,
     VITAL,
     WORKING,
     Point,
     Verdict,
     failed_recoveries,
     gaps,
-    lost_reports,
     open_faults,
     out_of_order,
 )
@@ -22,20 +21,18 @@ from doctor.dashboard.words import (
     Tone,
     count,
     natural,
-    relative,
     seconds_since,
     some,
     worst,
 )
 
 _RESTING = 'absent', 'stopped'
-_DRILL = 'doctor.drill'
 
 
 def protected(now: Situation) -> Verdict:
     points = [
         *_services(now),
-        *_unwatched(now),
+        *watching.doubts(now),
         *_holds(now),
         *_fencing(now),
         *_deliveries(now),
@@ -57,33 +54,16 @@ def protected(now: Situation) -> Verdict:
 
 
 def _assurances(now: Situation) -> list[Point]:
-    last = _heard(now)[0]
-    when = relative(last['received_at'], now.now)
-    texts = (
-        "Doctor's services work, and no delivery is behind.",
-        'Every host can be fenced, and nothing is held.',
-        f'The last report came {when}, from {last["sender"]}.',
-    )
-    return [Point(Tone.OK, text) for text in texts]
-
-
-def _heard(now: Situation) -> list[Json]:
-    return [
-        report
-        for report in now.reports.items
-        if report['outcome'] in UNDERSTOOD and report['type'] != _DRILL
+    points = [
+        Point(Tone.OK, "Doctor's services work, and no delivery is behind."),
+        Point(Tone.OK, 'Every host can be fenced, and nothing is held.'),
+        *watching.assurances(now),
     ]
-
-
-def _unwatched(now: Situation) -> Iterator[Point]:
-    """Doctor finds no failure by itself; a monitor has to say so."""
-    if now.reports.error:
-        yield from gaps(reports=now.reports)
-    elif not _heard(now):
-        text = 'No monitor has been heard, so perhaps none watches the hosts.'
-        yield Point(Tone.UNKNOWN, text)
-    for point in lost_reports(now):
-        yield point._replace(tone=Tone.WARN)
+    # A choice of the operator's, and no trouble; but "Yes" must not hide it.
+    if not now.actions.items[0]['evacuation_enabled']:
+        text = 'Evacuation is off: servers wait for their host to return.'
+        points.append(Point(Tone.IDLE, text))
+    return points
 
 
 def _services(now: Situation) -> Iterator[Point]:

@@ -22,6 +22,7 @@ from doctor.inspector.views import OperatorsWord, View
 
 class Actions(View):
     dry_run: bool
+    evacuation_enabled: bool
     paused_at: datetime | None
     braked_at: datetime | None
     max_hosts_down: int = pydantic.Field(description='by count and by share')
@@ -47,6 +48,7 @@ class ActionsApi:
         self._outbox = runtime.outbox
         self._faults = fault_store.FaultStore(runtime.outbox)
         self._gate = Gate(runtime)
+        self._evacuates: bool = runtime.conf.evacuation.enabled
 
     def routes(self, keystone: Keystone) -> list[Route]:
         table: list[tuple[str, str, Callable[..., object]]] = [
@@ -123,6 +125,7 @@ class ActionsApi:
         return Actions(
             **controls._asdict(),
             dry_run=self._gate.dry_run,
+            evacuation_enabled=self._evacuates,
             max_hosts_down=tally.limit,
             hosts_down=sorted(fault.host for fault in tally.down),
             hosts_held=sorted(
