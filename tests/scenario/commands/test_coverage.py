@@ -49,6 +49,7 @@ fault list --host compute1 --state open --scope host --open
 fault show {id}
 fault confirm {id} --reason x
 fault clear {id} --reason x
+probe list
 report list --host compute1 --outcome accepted
 silence add --host compute1 --domain d --type '*' --for 1m --reason x
 silence add --type '*.fan' --until {soon} --reason x
@@ -203,6 +204,15 @@ def test_the_document_gives_each_list_its_own_states(box, path, state):
     parameters = document['paths'][path]['get']['parameters']
 
     (own,) = (each for each in parameters if each['name'] == 'state')
-    name = own['schema']['anyOf'][0]['$ref'].rpartition('/')[2]
 
-    assert state in document['components']['schemas'][name]['enum']
+    assert state in own['schema']['anyOf'][0]['enum']
+
+
+@pytest.mark.parametrize('door', ['api', 'monitor'])
+def test_no_schema_is_named_after_the_layout_of_the_code(box, door):
+    document = requests.get(f'{box[door]}/openapi.json')
+
+    names = set(document.json()['components']['schemas'])
+
+    assert [name for name in names if '_' in name] == []
+    assert set(re.findall('/schemas/(.+?)"', document.text)) <= names

@@ -3,6 +3,7 @@
 import collections
 import importlib.metadata
 import inspect
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -30,6 +31,7 @@ def document(title: str, routes: Sequence[Route]) -> Json:
         ref_template=_SCHEMAS + '{model}',
     )
     schemas = shared.get('$defs', {})
+    enums = {name: each for name, each in schemas.items() if 'enum' in each}
     parts: dict[int, Json] = collections.defaultdict(dict)
     for ((index, part), _), schema in drawn.items():
         parts[index][part] = schema
@@ -39,15 +41,28 @@ def document(title: str, routes: Sequence[Route]) -> Json:
         operation = _operation(route, parts[index], schemas)
         paths[path][route.method.lower()] = operation
     version = importlib.metadata.version('nfv-doctor')
-    return {
+    whole = {
         'openapi': '3.1.0',
         'info': {'title': title, 'version': version},
         'paths': paths,
         'components': {
-            'schemas': schemas,
+            'schemas': {n: s for n, s in schemas.items() if n not in enums},
             'securitySchemes': {'token': _TOKEN},
         },
     }
+    return _with_inline(enums, whole)
+
+
+def _with_inline(enums: Json, whole: Json) -> Json:
+    """Many are called State, and would be published under their modules."""
+
+    def inline(node: Json) -> Json:
+        name = node.get('$ref', '').removeprefix(_SCHEMAS)
+        if name in enums:
+            del node['$ref']
+        return dict(enums.get(name, {}) | node)
+
+    return dict(json.loads(json.dumps(whole), object_hook=inline))
 
 
 def _parts(route: Route) -> Iterator[tuple[str, Any, JsonSchemaMode]]:

@@ -50,7 +50,7 @@ class SessionList(pydantic.BaseModel):
     sessions: list[SessionView]
 
 
-class HostList(pydantic.BaseModel):
+class SessionHosts(pydantic.BaseModel):
     hosts: list[HostView]
 
 
@@ -111,7 +111,7 @@ class SessionsApi:
 
     def hosts(
         self, caller: Caller, session_id: str, query: inputs.Page
-    ) -> HostList:
+    ) -> SessionHosts:
         """List a session's hosts, in the order of their turns."""
         caller.require(policy.READ)
         with self._db.read() as connection:
@@ -121,7 +121,7 @@ class SessionsApi:
             found = queries.windows_from(
                 connection, session.id, start, query.limit
             )
-        return HostList(hosts=list(map(HostView.of, found)))
+        return SessionHosts(hosts=list(map(HostView.of, found)))
 
     def timeline(
         self, caller: Caller, session_id: str, query: After

@@ -37,11 +37,11 @@ class Agents(pydantic.BaseModel):
     agents: list[AgentView]
 
 
-class _Additions(pydantic.BaseModel):
+class BlockAdditions(pydantic.BaseModel):
     blocks: list[forms.Addition]
 
 
-class _Reports(pydantic.BaseModel):
+class BlockReports(pydantic.BaseModel):
     blocks: list[forms.Report]
 
 
@@ -65,10 +65,10 @@ class BlocksApi:
                     documented_body=body,
                 )
                 for view, body in [
-                    (self.add, _Additions),
-                    (self.complete, _Reports),
-                    (self.fail, _Reports),
-                    (self.remove, _Reports),
+                    (self.add, BlockAdditions),
+                    (self.complete, BlockReports),
+                    (self.fail, BlockReports),
+                    (self.remove, BlockReports),
                 ]
             ),
             Route('GET', f'{_ROOT}/agents', self.list_agents, who),
