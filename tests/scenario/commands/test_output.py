@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import requests
@@ -129,6 +130,18 @@ def test_a_terminal_sees_a_wait_tick_and_ctrl_c_end_it(box, session):
 
     assert b'\n' not in seen
     assert seen.endswith(b'\r\x1b[K')
+
+
+@pytest.mark.parametrize('spelling', ['%d %b %Y %H:%M', '%Y/%m/%d %H:%M UTC'])
+def test_a_session_starts_at_a_date_in_any_spelling(box, spelling):
+    at = datetime.now(UTC) + timedelta(days=30)
+
+    made = box.json(
+        'maintenance', 'create', 'compute1', '--at', at.strftime(spelling)
+    )
+
+    box.json('maintenance', 'cancel', made['session_id'])
+    assert made['maintenance_at'].startswith(f'{at:%Y-%m-%dT%H:%M}')
 
 
 def test_a_log_gets_whole_lines_of_progress(doctor):

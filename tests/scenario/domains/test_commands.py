@@ -34,3 +34,24 @@ def test_the_commands(world, outsider, tmp_path):
     assert shown('adopt', 'east', '--kind', 'Power')['kind'] == 'power'
     assert domain('delete', 'a/1').returncode == 0
     assert [row['name'] for row in shown('list')] == ['east']
+
+
+def test_a_domains_name_stands_for_its_fault_but_not_for_a_host(
+    make_world, tmp_path
+):
+    world = make_world()
+    world.doctor.start()
+    clouds = {'clouds': {'sim': {'auth': world.sim.credentials('admin')}}}
+    (path := tmp_path / 'clouds.yaml').write_text(yaml.safe_dump(clouds))
+    login = {'OS_CLIENT_CONFIG_FILE': path, 'OS_CLOUD': 'sim'}
+    for name, host in ('Rack1', 'compute1'), ('compute3', 'compute2'):
+        world.operator.create_domain(name, 'rack', [host])
+        world.say('domain.down', domain=name)
+        world.wait_for_fault(host, 'awaiting_fence')
+
+    rack = run('doctor', 'fault', 'show', 'rack1', '-fjson', **login)
+    namesake = run('doctor', 'fault', 'confirm', 'compute3', **login)
+
+    assert json.loads(rack.stdout)['domain'] == 'Rack1'
+    assert namesake.returncode == 1
+    assert 'no host or domain with a fault' in namesake.stderr

@@ -45,7 +45,7 @@ class App(app.App):
         add = parser.add_argument_group('Options, anywhere').add_argument
         add(
             '--os-cloud',
-            default=os.environ.get('OS_CLOUD'),
+            default=os.environ.get('OS_CLOUD') or None,
             metavar='NAME',
             help='an entry of clouds.yaml (or set OS_CLOUD); without it, the '
             'OS_* variables log in',
@@ -115,6 +115,8 @@ class App(app.App):
 
     def _run(self, argv: list[str]) -> int:
         self.options, words = self.parser.parse_known_args(argv)
+        assert isinstance(self.parser, Parser)
+        self.parser.refuse_blanks(self.options)
         try:
             self.configure_logging()
         except OSError as error:

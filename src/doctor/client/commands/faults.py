@@ -119,6 +119,8 @@ def _server(server: Json) -> str:
         stage = f'evacuation {joined(own, "stage", "reason")}'
         is_all = server['step'] in ('untouched', 'evacuated', 'left_alone')
         course = stage if is_all else f'{course}; {stage}'
+    if server['outcome'] and server['step'] != 'evacuated':
+        course += f'; since then {server["outcome"]}'
     return f'{joined(server, "server_id", "name")}  {course}'
 
 

@@ -5,19 +5,20 @@ import functools
 import uuid
 
 from doctor.client import Client, ClientError
+from doctor.client.connection import Json
 
-FAULT_HELP = "a fault's id, or a host for its open or latest one"
+FAULT_HELP = "a fault's id, or a host or domain for its open or latest one"
 
 
 def fault_id(client: Client, name: str) -> str:
     with contextlib.suppress(ValueError):
         return str(uuid.UUID(name.strip()))
     faults = functools.partial(client.faults, host=name)
-    found = faults(open=True) or faults(limit=1)
+    found = faults(open=True) or faults(limit=1) or _of_domain(client, name)
     if not found:
         raise ClientError(
-            f"{name!r} is no fault's id, and no host with a fault; see "
-            '`doctor fault list`'
+            f"{name!r} is no fault's id, and no host or domain with a "
+            'fault; see `doctor fault list`'
         )
     # That the host is down matters more than whatever else it has.
     outages = [
@@ -27,6 +28,26 @@ def fault_id(client: Client, name: str) -> str:
         each = ', '.join(f'{f["id"]} ({f["subject"]})' for f in found[:10])
         raise ClientError(f'{name} has several faults: {each}; give an id')
     return str((outages or found)[0]['id'])
+
+
+def _of_domain(client: Client, name: str) -> list[Json]:
+    """Never in place of a sound host, for which a whole rack might pass."""
+    own = [
+        fault
+        for fault in client.faults(scope='domain')
+        if fault['domain'].casefold() == name.strip().casefold()
+    ]
+    if own and _is_host(client, name):
+        return []
+    return [fault for fault in own if not fault['closed_at']] or own[:1]
+
+
+def _is_host(client: Client, name: str) -> bool:
+    try:
+        client.host(name)
+    except ClientError as error:
+        return error.status != 404
+    return True
 
 
 def sees(client: Client, fault_id: str) -> bool:

@@ -49,6 +49,7 @@ class Create(Waiting):
         start(
             '--at',
             dest='maintenance_at',
+            type=lambda text: times.date_in(text) or text,  # the API has more
             metavar='DATE',
             help='as "2030-01-31 22:00"; UTC unless a zone is given',
         )

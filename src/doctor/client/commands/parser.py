@@ -33,7 +33,7 @@ class Parser(argparse.ArgumentParser):
                 self.error(f'there is no option {option}{hint}')
         if rest:
             self.error(f'{rest[0]!r} is one word too many')
-        self._refuse_blanks(args)
+        self.refuse_blanks(args)
         return args
 
     def options_by_field(self) -> dict[str, str]:
@@ -43,7 +43,7 @@ class Parser(argparse.ArgumentParser):
             if action.option_strings
         }
 
-    def _refuse_blanks(self, args: argparse.Namespace) -> None:
+    def refuse_blanks(self, args: argparse.Namespace) -> None:
         """A script's unset "$HOST" must not pass for "any" or "all"."""
         for action in self._actions:
             value = getattr(args, action.dest, None)
