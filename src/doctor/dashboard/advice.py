@@ -12,14 +12,13 @@ from doctor.dashboard.words import count, natural, seconds_since, some
 
 _REPLAYS = 20
 _ALIVE_FOR = 60  # seconds, as Nova counts a heartbeat
-# The inspector's words, in a fault's reason and as steps of its timeline.
+# The inspector's words, in a fault's reason.
 _SEEMS_ALIVE = (
     'not powered off: it has shown life',
     'not powered off: it still answers',
     'not powered off: it was powered on',
 )
 _IS_SWITCHING = 'powering it off', 'powering the host on'
-_SIGNS_OF_LIFE = 'powered_on', 'proof_void', 'proof_refused'
 _ASKS_FOR_PROOF = '`doctor fault confirm`'
 
 
@@ -42,8 +41,9 @@ def command(verb: str, *arguments: str, **options: str) -> str | None:
 def for_overview(now: Situation) -> Iterator[Advice]:
     for actions in now.actions.items:
         yield from for_actions(actions)
+    is_blind = bool(verdicts.doubts_about(now.services, 'inspector'))
     for fault in now.details.items:
-        yield from for_fault(fault, now.now)
+        yield from for_fault(fault, now.now, is_blind)
     for fault in now.aftermaths.items:
         yield from _unrevived(fault, fault['servers'])
     for session in now.sessions.items:
@@ -70,10 +70,10 @@ def for_actions(actions: Json) -> Iterator[Advice]:
         )
 
 
-def for_fault(fault: Json, now: datetime) -> Iterator[Advice]:
-    """What waits for a person, from a fault's detail."""
+def for_fault(fault: Json, now: datetime, is_blind: bool) -> Iterator[Advice]:
+    """From a fault's detail. `is_blind`: the inspector is out of order."""
     hosts = fault['hosts'] or [fault]
-    yield from _fences(fault, now)
+    yield from _fences(fault, now, is_blind)
     for host in hosts:
         if _awaits_take_back(fault, host):
             yield Advice(
@@ -98,12 +98,13 @@ def for_fault(fault: Json, now: datetime) -> Iterator[Advice]:
         )
 
 
-def _fences(fault: Json, now: datetime) -> Iterator[Advice]:
+def _fences(fault: Json, now: datetime, is_blind: bool) -> Iterator[Advice]:
     """Nobody is invited to vouch for a host that may be running."""
     hosts = [h for h in fault['hosts'] or [fault] if not h['closed_at']]
     waiting = [host for host in hosts if _awaits_proof(host)]
-    alive = [host for host in waiting if _seems_alive(fault, host, now)]
-    silent = [host for host in waiting if host not in alive]
+    alive = [host for host in waiting if _seems_alive(host, now, is_blind)]
+    powered = [h for h in waiting if h['bmc_reads_on'] and h not in alive]
+    silent = [host for host in waiting if host not in alive + powered]
     # A domain's confirmation covers all its hosts, those that are back too.
     is_whole = all(h in silent or h['state'] == 'fenced' for h in hosts)
     if silent and fault['hosts'] and is_whole:
@@ -117,6 +118,14 @@ def _fences(fault: Json, now: datetime) -> Iterator[Advice]:
         yield Advice(
             f'{host["host"]} is reported down, but has shown life. See what '
             'Doctor saw:',
+            command('fault show', host['id']),
+            'Do not confirm it while it may be running.',
+        )
+    for host in powered:
+        yield Advice(
+            f'{host["host"]} is reported down, but its BMC reads on. If it '
+            'has failed, power it off; Doctor will notice. See why Doctor '
+            'has not done so:',
             command('fault show', host['id']),
             'Do not confirm it while it may be running.',
         )
@@ -146,14 +155,14 @@ def _awaits_proof(host: Json) -> bool:
     return host['state'] == 'awaiting_fence' and not is_switching
 
 
-def _seems_alive(fault: Json, host: Json, now: datetime) -> bool:
-    if at := host['alive_at']:
-        fault_age = seconds_since(host['opened_at'], now)
-        if seconds_since(at, now) < min(fault_age, _ALIVE_FOR):
+def _seems_alive(host: Json, now: datetime, is_blind: bool) -> bool:
+    if at := host['maybe_alive_at']:
+        age = seconds_since(at, now)
+        # Silence says nothing while Doctor would not hear a heartbeat.
+        still_counts = age < _ALIVE_FOR or is_blind or host['problem']
+        if still_counts and age < seconds_since(host['opened_at'], now):
             return True
-    news = _steps(fault, host, 'fenced', *_SIGNS_OF_LIFE)
-    has_stirred = bool(news) and news[-1] != 'fenced'
-    return has_stirred or host['reason'].startswith(_SEEMS_ALIVE)
+    return bool(host['reason'].startswith(_SEEMS_ALIVE))
 
 
 def _unrevived(fault: Json, servers: list[Json]) -> Iterator[Advice]:

@@ -39,7 +39,8 @@ def by_project(faults: Iterable[Json], ended: Iterable[Json]) -> list[Impact]:
         if fault['state'] in UNSETTLED:
             continue
         for server in fault['servers']:
-            if not runs_again(server):
+            # No owner is told of a server that was off already.
+            if server['told_at'] and not _is_over(server):
                 owner(server).servers.add(server['server_id'])
         for port in fault['ports']:
             if port['outcome'] is None:
@@ -57,9 +58,13 @@ def by_project(faults: Iterable[Json], ended: Iterable[Json]) -> list[Impact]:
     )
 
 
-def runs_again(server: Json) -> bool:
-    is_moved = (server['evacuation'] or {}).get('stage') == 'done'
-    return is_moved or server['step'] in ('evacuated', 'rebooted')
+def _is_over(server: Json) -> bool:
+    """By Doctor's doing, or by anybody's."""
+    return (
+        (server['evacuation'] or {}).get('stage') == 'done'
+        or server['step'] in ('evacuated', 'rebooted')
+        or server['outcome'] in ('moved', 'rebooted', 'deleted')
+    )
 
 
 def not_evacuated(faults: Iterable[Json]) -> list[Json]:
@@ -69,12 +74,17 @@ def not_evacuated(faults: Iterable[Json]) -> list[Json]:
         for fault in faults
         for server in fault['servers']
         if (server['evacuation'] or {}).get('stage') in ('failed', 'overdue')
-        and not runs_again(server)
+        and not _is_over(server)
     ]
 
 
 def not_revived(faults: Iterable[Json]) -> list[Json]:
-    return [s for f in faults for s in f['servers'] if s['step'] == 'failed']
+    return [
+        server
+        for fault in faults
+        for server in fault['servers']
+        if server['step'] == 'failed' and not _is_over(server)
+    ]
 
 
 def awaited(session: Json) -> list[Awaited]:

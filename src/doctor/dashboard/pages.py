@@ -129,9 +129,10 @@ class Pages:
         }
         shown = [page.items for page in lists.values()]
         holds = [] if fault['closed_at'] else api.single('/v1/actions').items
+        is_blind = bool(_doubts(api, 'inspector'))
         needs = itertools.chain(
             *map(advice.for_actions, holds),
-            advice.for_fault(fault, clock.now()),
+            advice.for_fault(fault, clock.now(), is_blind),
         )
         return flask.render_template(
             'fault.html',

@@ -1,7 +1,6 @@
 """The page's routes under /ui/, its headers and its refusals."""
 
 import functools
-import re
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
@@ -30,7 +29,6 @@ _HEADERS = {
     'Referrer-Policy': 'same-origin',
     'X-Content-Type-Options': 'nosniff',
 }
-_COMMAND = re.compile('`(doctor [^`]+)`')
 
 
 def mount(app: flask.Flask, keystone: Keystone) -> None:
@@ -75,17 +73,6 @@ def _equip_templates(app: flask.Flask) -> None:
         advice=advice, impact=impact, paging=paging, words=words
     )
     templates.filters['ms'] = duration
-    templates.filters['prose'] = _prose
-
-
-def _prose(text: str | None) -> markupsafe.Markup:
-    """Doctor's reasons put its commands between backticks."""
-    parts = _COMMAND.split(printable(text or ''))
-    code = markupsafe.Markup('<code>{}</code>')
-    return markupsafe.Markup().join(
-        code.format(part) if index % 2 else part
-        for index, part in enumerate(parts)
-    )
 
 
 def _as_text(value: object) -> object:

@@ -19,6 +19,8 @@ def summary(fault: Fault) -> views.FaultSummary:
             'subject': str(fault.subject),
             'host': fault.host or None,
             'domain': fault.subject.domain or None,
+            'maybe_alive_at': fault.alive_at if fault.rule.is_outage else None,
+            'bmc_reads_on': fault.fence.reads_on,
         }
     )
 
@@ -75,6 +77,7 @@ def _servers(
             vars(record)
             | {
                 'told_at': told[id].at if id in told else None,
+                'outcome': told[id].server.outcome if id in told else None,
                 'evacuation': evacuations.get(id),
             }
         )

@@ -12,6 +12,7 @@ from doctor.inspector.faults.fault import State
 from doctor.inspector.links.views import AffectedPort
 from doctor.inspector.recovery.server_plan import Step
 from doctor.inventory.subjects import Response, Scope, Severity
+from doctor.messages import Outcome
 from doctor.notifier.queries import DeliveryView
 
 
@@ -87,8 +88,12 @@ class FaultSummary(View):
     closed_at: datetime | None
     fenced_at: datetime | None
     fenced_by: str | None
-    alive_at: datetime | None = pydantic.Field(
-        description="the host's latest sign of life"
+    maybe_alive_at: datetime | None = pydantic.Field(
+        description='if the whole host is down: when it last may have run, by '
+        "a heartbeat, a monitor's `up`, a power-on or an operator's word"
+    )
+    bmc_reads_on: bool = pydantic.Field(
+        description='at its last reading for this fault'
     )
     reports: int
 
@@ -108,6 +113,9 @@ class AffectedServer(View):
     name: str
     project_id: str
     told_at: datetime | None
+    outcome: Outcome | None = pydantic.Field(
+        description='if the failure has ended for it before the fault did'
+    )
     earlier_state: str | None
     step: Step
     reason: str

@@ -68,7 +68,7 @@ def test_a_failure_appears_by_itself_and_its_command_settles_it(idle, visitor):
     expect(projects.filter(has_text='tenant-a')).to_contain_text('2 delivered')
     expect(projects.filter(has_text='tenant-b')).to_contain_text('none fired')
     expect(page.locator('#needs')).to_contain_text('is really powered off')
-    expect(page.locator('#faults code')).to_have_text('doctor fault confirm')
+    expect(page.locator('#faults')).to_contain_text('awaits a fence')
     expect(page.locator('#fleet')).to_contain_text('1 awaiting fence, 2 ok')
 
     paste(world, visitor.command('doctor fault confirm'))

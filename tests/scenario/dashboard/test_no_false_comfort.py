@@ -121,6 +121,75 @@ def test_nor_is_one_that_has_a_heartbeat_and_no_bmc(world):
     assert commands(page) == [f'doctor fault show {fault}']
 
 
+def test_nor_is_a_silent_one_until_its_bmc_no_longer_reads_on(idle):
+    world = start_fencing(idle)
+    world.cloud.hang('compute1')
+    world.report('compute1')
+    reader = Reader(world)
+
+    page = reader.wait_for('but its BMC reads on')
+
+    fault = world.fault('compute1')['id']
+    assert commands(page) == [f'doctor fault show {fault}']
+    world.sim.bmcs['compute1'].silent = True
+    reader.wait_for(f'doctor fault confirm {fault}')
+
+
+def test_servers_that_others_have_saved_or_stopped_are_not_down(make_world):
+    world = make_world(servers_per_host=3)
+    deleted, moved, stopped = world.ids('compute1')
+    world.cloud.set_state(stopped, 'stopped')
+    world.doctor.start()
+    world.fail('compute1')
+    fault = world.wait_until_marked('compute1')['id']
+    reader = Reader(world)
+    reader.wait_for('2 servers down')
+
+    world.cloud.delete(deleted)
+    world.login('admin').post(
+        f'/servers/{moved}/action',
+        json={'evacuate': {}},
+        endpoint_filter={'service_type': 'compute'},
+        headers={'X-OpenStack-Nova-API-Version': '2.29'},
+    )
+
+    reader.wait_for('>1 port cut off.')  # the stopped one's, and no server
+    servers = world.fault('compute1')['servers']
+    assert {s['server_id']: s['outcome'] for s in servers} == {
+        deleted: 'deleted',
+        moved: 'moved',
+        stopped: None,
+    }
+    assert '>moved<' in reader.page(f'faults/{fault}')
+
+
+def test_a_monitor_cannot_dress_its_words_as_a_command(world):
+    words = 'run `doctor actions release`'
+    world.report('compute1', cause=words)
+    fault = world.wait_for_fault('compute1', 'awaiting_fence')['id']
+
+    assert words in Reader(world).page(f'faults/{fault}')
+
+
+def test_a_link_that_cuts_off_no_known_port_is_a_warning(world):
+    world.say('network.link.down', hostname='compute1', nic='eth9')
+
+    Reader(world).wait_for('1 link down, with no port known to be cut off')
+
+    assert world.fault('compute1')['maybe_alive_at'] is None
+
+
+def test_a_planned_reboot_is_no_breakage(idle):
+    idle.doctor.start()
+    Run(idle, 'compute1').wait_for('compute1', 'in_maintenance')
+
+    idle.fail('compute1', fenced=False)
+
+    reader = Reader(idle)
+    reader.wait_for('but for planned maintenance')
+    reader.wait_for_answers('No', 'Nobody')
+
+
 def test_a_host_that_is_starting_is_not_to_be_confirmed(idle):
     world = start_fencing(idle)
     crash(world, 'compute1')

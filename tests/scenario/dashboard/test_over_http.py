@@ -3,10 +3,12 @@
 import re
 import socket
 import subprocess
+from datetime import timedelta
 
 import pytest
 import requests
 
+from doctor.simulator import identity
 from tests.support import servers
 from tests.support.deployment import BIN
 from tests.support.senders import program
@@ -101,6 +103,16 @@ def test_a_logout_revokes_the_token(idle, api):
     assert COOKIE not in session.cookies
     again = requests.get(f'{api}/ui/', cookies={COOKIE: token})
     assert 'Your login has ended' in again.text
+
+
+def test_a_login_ends_with_its_token(api, monkeypatch):
+    monkeypatch.setattr(identity, 'TOKEN_LIFETIME', timedelta(seconds=15))
+    session = log_in(api)
+    assert 'Is anything broken?' in session.get(f'{api}/ui/').text
+
+    wait_until(
+        lambda: 'Your login has ended' in session.get(f'{api}/ui/').text
+    )
 
 
 def test_keystone_down_is_said_plainly(idle):

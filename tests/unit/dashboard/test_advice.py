@@ -10,16 +10,17 @@ LISTS = 'hosts', 'servers', 'deliveries', 'timeline'
 NOW = datetime(2030, 1, 1, 12, tzinfo=UTC)
 
 
-def fault(id='c1', state='awaiting_fence', steps=(), **changes):
+def fault(id='c1', state='awaiting_fence', **changes):
     return {
         **dict.fromkeys(['id', 'host', 'subject'], id),
         **{name: [] for name in LISTS},
         'state': state,
         'reason': 'awaits a fence',
         'opened_at': '2030-01-01T11:00:00Z',
-        'alive_at': None,
+        'maybe_alive_at': None,
         'closed_at': None,
-        'timeline': [{'step': step, 'host': None} for step in steps],
+        'problem': None,
+        'bmc_reads_on': False,
         **changes,
     }
 
@@ -32,6 +33,7 @@ QUEUED = {
     'step': 'untouched',
     'evacuation': {'stage': 'queued', 'reason': '`doctor fault confirm` does'},
 }
+LONG_AGO = '2030-01-01T11:58:00Z'
 ANSWERS = 'not powered off: it still answers probe:ctl1'
 
 
@@ -42,16 +44,20 @@ ANSWERS = 'not powered off: it still answers probe:ctl1'
         (fault(reason='powering it off, by the word of a, b'), []),
         (fault(reason='powering the host on'), []),
         (fault(reason=ANSWERS), ['show c1']),
-        (fault(alive_at='2030-01-01T11:59:30Z'), ['show c1']),
-        (fault(alive_at='2030-01-01T11:58:00Z'), ['confirm c1']),
+        (fault(maybe_alive_at='2030-01-01T11:59:30Z'), ['show c1']),
+        (fault(maybe_alive_at=LONG_AGO), ['confirm c1']),
         (
             fault(
-                alive_at='2030-01-01T11:59:30Z',
+                maybe_alive_at='2030-01-01T11:59:30Z',
                 opened_at='2030-01-01T11:59:40Z',
             ),
             ['confirm c1'],
         ),
-        (fault(steps=['fenced', 'proof_void']), ['show c1']),
+        (fault(maybe_alive_at=LONG_AGO, problem='no Nova'), ['show c1']),
+        (fault(problem='no Nova'), ['confirm c1']),
+        (fault(bmc_reads_on=True), ['show c1']),
+        (fault(bmc_reads_on=True, reason=ANSWERS), ['show c1']),
+        (rack(fault('c2', bmc_reads_on=True)), ['confirm c1', 'show c2']),
         (fault(state='fenced', servers=[QUEUED]), ['show c1']),
         (rack(fault('c2')), ['confirm rack']),
         (rack(fault('c2', 'fenced')), ['confirm rack']),
@@ -62,9 +68,17 @@ ANSWERS = 'not powered off: it still answers probe:ctl1'
     ],
 )
 def test_only_hosts_without_a_sign_of_life_are_vouched_for(detail, offered):
-    commands = [each.command for each in advice.for_fault(detail, NOW)]
+    found = advice.for_fault(detail, NOW, is_blind=False)
 
-    assert commands == [f'doctor fault {words}' for words in offered]
+    assert [a.command for a in found] == [f'doctor fault {w}' for w in offered]
+
+
+def test_a_sign_of_life_does_not_age_while_the_inspector_is_out_of_order():
+    detail = fault(maybe_alive_at=LONG_AGO)
+
+    (found,) = advice.for_fault(detail, NOW, is_blind=True)
+
+    assert found.command == 'doctor fault show c1'
 
 
 def test_a_host_whose_command_failed_is_not_called_ready():

@@ -49,14 +49,16 @@ def probed_only(*probes):
     return {'probes': list(probes), 'reports': [said]}
 
 
-def server(id='s1', step='reset', stage=None, project_id='blue'):
+def server(id='s1', step='reset', stage=None, **changes):
     return {
         'server_id': id,
         'name': id,
-        'project_id': project_id,
+        'project_id': 'blue',
         'step': step,
+        'told_at': ago(hours=1),
+        'outcome': None,
         'evacuation': stage and {'stage': stage},
-    }
+    } | changes
 
 
 def delivery(state, **changes):
@@ -73,6 +75,7 @@ def fault(**changes):
         'scope': 'host',
         'state': 'fenced',
         'response': 'fail',
+        'reason': '',
         **dict.fromkeys(['domain', 'problem', 'closed_at']),
         **{name: [] for name in ('hosts', 'servers', 'ports', 'deliveries')},
         **changes,
@@ -89,8 +92,9 @@ def aftermath(**changes):
     return {'aftermaths': [{'servers': [], 'quarantined': []} | changes]}
 
 
-def session(failed=0, work='manual'):
-    window = {'host': 'c1', 'overdue': False, 'problem': None, 'work': work}
+def session(failed=0, work='manual', state='in_maintenance'):
+    window = {'host': 'c1', 'overdue': False, 'problem': None}
+    window |= {'work': work, 'state': state}
     return {
         'sessions': [{'failed': failed, 'under_way': [window]}],
         'services': services(maintenance='up'),
@@ -216,6 +220,21 @@ BLIND = 'Not known', 'Not known'
             fault(state='suspected', servers=[server()]),
             ('Perhaps', 'Not known', 'Yes'),
         ),
+        *(
+            (fault(servers=[mended]), ('Yes', 'Nobody', 'Yes'))
+            for mended in (
+                server(outcome='deleted'),
+                server(outcome='moved', stage='failed'),
+                server(outcome='rebooted', step='failed'),
+                server(told_at=None, step='left_alone'),
+            )
+        ),
+        (fault(state='silenced') | session(), ('No', 'Not known', 'Yes')),
+        (
+            fault(state='silenced') | session(state='asking'),
+            ('Yes', 'Not known', 'Yes'),
+        ),
+        (fault() | session(), ('Yes', 'Not known', 'Yes')),
         (fault(state='silenced'), ('Yes', 'Not known', 'Yes')),
         (fault(state='open', response='warn'), ('Yes', 'Nobody', 'Yes')),
         (fault(scope='monitor', response='warn'), ('Yes', 'Nobody', 'Partly')),

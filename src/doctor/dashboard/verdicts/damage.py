@@ -21,10 +21,13 @@ from doctor.dashboard.words import (
     worst,
 )
 
+_HARMLESS = 'only a warning'  # the inspector's words for a link
+
 
 def broken(now: Situation) -> Verdict:
     stuck = [*_left_behind(now), *_stuck_work(now)]
-    found = [*_faults(now), *stuck]
+    unplanned = _unplanned(now)
+    found = [*_faults(unplanned), *stuck]
     doubts = [
         *blindness(now),
         *gaps(
@@ -37,18 +40,34 @@ def broken(now: Situation) -> Verdict:
     ]
     tone = worst(point.tone for point in found + doubts)
     answer = 'Yes' if found else 'Not known' if doubts else 'No'
-    if {f['state'] for f in now.faults.items} == {'suspected'} and not stuck:
+    if {f['state'] for f in unplanned} == {'suspected'} and not stuck:
         answer = 'Perhaps'
     hosts = count(len(now.hosts.items), 'host')
-    calm = Point(Tone.OK, f'No fault is open on {hosts}.', 'hosts')
+    but = ', but for planned maintenance' if now.faults.items else ''
+    calm = Point(Tone.OK, f'No fault is open on {hosts}{but}.', 'hosts')
     return Verdict(
         'Is anything broken?', tone, answer, found + doubts or [calm]
     )
 
 
-def _faults(now: Situation) -> Iterator[Point]:
+def _unplanned(now: Situation) -> list[Json]:
+    """A host is expected to go down while it is worked on."""
+    at_work = {
+        window['host']
+        for session in now.sessions.items
+        for window in session['under_way']
+        if window['state'] in ('in_maintenance', 'returning')
+    }
+    return [
+        fault
+        for fault in open_faults(now)
+        if not (fault['state'] == 'silenced' and fault['host'] in at_work)
+    ]
+
+
+def _faults(unplanned: list[Json]) -> Iterator[Point]:
     kinds = collections.defaultdict(list)
-    for fault in open_faults(now):
+    for fault in unplanned:
         kinds[_kind(fault)].append(fault['domain'] or fault['subject'])
     for kind in sorted(kinds, key=lambda kind: -list(Tone).index(kind[0])):
         tone, noun, how = kind
@@ -63,6 +82,8 @@ def _kind(fault: Json) -> tuple[Tone, str, str]:
         return Tone.WARN, 'fault', state
     if state in ('recovering', 'restoring'):
         return Tone.WARN, scope, 'coming back'
+    if fault['reason'].startswith(_HARMLESS):
+        return Tone.WARN, scope, 'down, with no port known to be cut off'
     if fault['response'] == 'fail':
         return Tone.BAD, scope, 'down'
     return Tone.WARN, 'warning', 'open'

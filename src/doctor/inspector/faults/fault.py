@@ -93,6 +93,7 @@ class Fence(pydantic.BaseModel, frozen=True):
 
     read_off: bool = False  # at the last reading that was on or off
     silent: bool = False  # at the last reading
+    reads_on: bool = False  # likewise; it is only shown
     powered_on_at: datetime | None = None
     corroborated_at: datetime | None = None  # since when the evidence suffices
     would_cut: bool = False  # in a dry run

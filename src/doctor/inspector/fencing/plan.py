@@ -48,10 +48,11 @@ def step(
 ) -> Decision:
     if not is_watched(fault):
         return Decision(fault)
-    fault = fault.with_fence(silent=bool(seen.silence))
+    reads_on = seen.power is Power.ON and not seen.mismatch
+    fault = fault.with_fence(silent=bool(seen.silence), reads_on=reads_on)
     if seen.power is Power.OFF and not seen.mismatch:
         fault = _read_off(fault, seen.at, rules, now)
-    elif seen.power is Power.ON and not seen.mismatch:
+    elif reads_on:
         fault = _read_on(fault, seen.at, now)
     if fault.fence.wanted == 'on':
         return _power_on(fault, seen, rules, now)
@@ -101,7 +102,8 @@ def _read_on(fault: Fault, at: datetime, now: datetime) -> Fault:
         return fault
     detail = 'its BMC reads on'
     fault = fault.noting(now, 'powered_on', detail)
-    fault = replace(fault, fence=Fence(powered_on_at=at), doubted=True)
+    fence = Fence(powered_on_at=at, reads_on=True)
+    fault = replace(fault, fence=fence, doubted=True)
     return proof.shaken(fault, at, now, detail, back=False)
 
 
