@@ -179,6 +179,8 @@ def serve_as_nobody(world, *capabilities, **streams):
             'setpriv',
             *(f'--reuid={NOBODY}', f'--regid={NOBODY}', '--clear-groups'),
             *(f'--inh-caps={granted}', f'--ambient-caps={granted}'),
+            # Else access(2) ignores them, and a private checkout looks empty.
+            '--securebits=+no_setuid_fixup',
             *(BIN / 'doctor', 'serve', '--config-file'),
             world.doctor.config_file('serve'),
         ],
